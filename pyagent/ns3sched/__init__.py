@@ -1,0 +1,1 @@
+"""Deadline scheduling over wireless links in ns-3."""

@@ -1,0 +1,1 @@
+"""Talks to ns-3 processes over ZeroMQ."""

@@ -1,0 +1,1 @@
+"""Comparisons of policies, sweeps and the papers' experiments."""

@@ -1,0 +1,73 @@
+"""What all result folders share: no overwriting, atomic files and a versioned manifest."""
+
+import json
+import os
+import platform
+from collections.abc import Mapping
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+from ns3sched.errors import UserError
+
+
+def claim_folder(folder: str | os.PathLike[str]) -> Path:
+    """Create a folder for new results, refusing one that already holds anything."""
+    path = Path(folder)
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+        occupied = any(path.iterdir())
+    except OSError as error:
+        raise UserError(f"{path}: cannot create the folder: {error.strerror}") from error
+    if occupied:
+        raise UserError(f"{path} is not empty, and results are never overwritten: name a new folder")
+    return path
+
+
+def write_atomically(path: Path, content: bytes | str) -> None:
+    """Replace a file whole or not at all, whenever the process dies or the disk fills."""
+    partial = path.with_name(f".{path.name}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise UserError(f"{path}: cannot write: {error.strerror}") from error
+    finally:
+        if partial.is_file():
+            partial.unlink()
+
+
+def versions(*libraries: str) -> dict[str, str]:
+    """The versions of Python, ns3sched, NumPy and the named distributions."""
+    installed = {name: metadata.version(name) for name in ("ns3sched", "numpy", *libraries)}
+    return {"python": platform.python_version(), **installed}
+
+
+def write_manifest(path: Path, format_version: int, content: Mapping[str, Any]) -> None:
+    """Write a folder's JSON description under its format's version."""
+    write_atomically(path, json.dumps({"format": format_version, **content}, indent=2) + "\n")
+
+
+def read_manifest(path: Path, format_version: int, kind: str) -> dict[str, Any]:
+    """Read what :func:`write_manifest` wrote.
+
+    :param format_version: the newest version that the caller understands
+    :param kind: what the folder should be, for messages, such as "training folder"
+    """
+    try:
+        manifest = json.loads(path.read_bytes())
+    except OSError as error:
+        raise UserError(f"{path.parent} is not a {kind}: {path.name}: {error.strerror}") from error
+    except ValueError as error:
+        raise UserError(f"{path} is damaged: {error}") from error
+    if not isinstance(manifest, dict) or not isinstance(manifest.get("format"), int):
+        raise UserError(f"{path} is damaged: it states no format")
+    if manifest["format"] > format_version:
+        raise UserError(
+            f"{path} has format {manifest['format']}, and this ns3sched reads up to {format_version}: "
+            "upgrade ns3sched"
+        )
+    return manifest
