@@ -1,0 +1,8 @@
+"""``python -m ns3sched``."""
+
+import sys
+
+from ns3sched.cli import main
+
+if __name__ == "__main__":
+    sys.exit(main())
