@@ -1,0 +1,51 @@
+"""The downlink network that all queued packets share."""
+
+import numpy as np
+import torch as th
+from torch import nn
+
+from ns3sched.agents.features import Features, spans
+from ns3sched.agents.network import Network, linear
+from ns3sched.agents.packet_features import PacketEncoder
+from ns3sched.bridge.layout import Layout
+
+
+class PacketNetwork(Network):
+    """Embeds each packet. Their sum is the context of each packet's score, of waiting and of the value."""
+
+    def __init__(self, layout: Layout, width: int) -> None:
+        super().__init__(layout, width)
+        self.encoder = PacketEncoder(layout)
+        empty = self.encode(np.zeros((1, layout.size), dtype=np.float32))
+        assert empty.rows is not None
+        self.embed = nn.Sequential(
+            linear(empty.rows.shape[1], width), nn.ReLU(True), linear(width, width), nn.ReLU(True)
+        )
+        self.pool = nn.Sequential(linear(width + empty.summary.shape[1], width, gain=1), nn.ReLU(True))
+        self.own_part = linear(width, width, gain=1)
+        self.context_part = linear(width, width, gain=1)
+        self.send_head = linear(width, 1, gain=0.01)
+        self.overview = nn.Sequential(linear(width, width), nn.ReLU(True))
+        self.wait_head = linear(width, 1, gain=0.01)
+        self.value_head = linear(width, 1, gain=0.1)
+
+    def encode(self, observations: np.ndarray) -> Features:
+        return self.encoder(observations)
+
+    def assess(self, features: Features) -> tuple[th.Tensor, th.Tensor]:
+        assert features.counts is not None
+        counts, decisions, actions = features.counts, len(features), self.layout.actions
+        decision = th.from_numpy(np.arange(decisions).repeat(counts))
+        embedded = self.embed(th.from_numpy(features.rows))
+        total = embedded.new_zeros(decisions, embedded.shape[1]).index_add_(0, decision, embedded)
+        # Between a sum, which grows without bound in overload, and a mean, which hides the queue's length.
+        total = total * th.from_numpy(np.maximum(counts, 1).astype(np.float32) ** -0.5).unsqueeze(1)
+        context = self.pool(th.cat((total, th.from_numpy(features.summary)), dim=1))
+        compared = self.own_part(embedded) + self.context_part(context).index_select(0, decision)
+        overview = self.overview(context)
+
+        waits = np.arange(decisions) * actions
+        cells = th.from_numpy(np.concatenate((waits, spans(waits + 1, counts))))
+        listed = th.cat((self.wait_head(overview), self.send_head(compared.relu_()))).squeeze(1)
+        scores = listed.new_zeros(decisions * actions).scatter_(0, cells, listed)
+        return scores.view(decisions, actions), self.value_head(overview).squeeze(1)
