@@ -1,0 +1,88 @@
+"""From a bundled name, a file or a mapping to a scenario."""
+
+import os
+import tomllib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ns3sched.errors import UserError
+from ns3sched.scenario.keys import edited, plain, recording_leaves
+from ns3sched.scenario.scenario import FORMAT, Scenario
+from ns3sched.traffic.files import read_text
+from ns3sched.traffic.recording import Recording
+from ns3sched.traffic.sources import anchored, read_recording
+
+ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | Scenario
+
+
+def bundled_scenarios() -> dict[str, Path]:
+    """The bundled scenarios' files, by name."""
+    return {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.toml"))}
+
+
+def load_scenario(
+    source: ScenarioSource, overrides: Mapping[str, Any] | None = None, unset: Sequence[str] = ()
+) -> Scenario:
+    """Read a scenario and the recordings that it names.
+
+    :param source: a bundled name, a TOML file, a mapping with a file's keys, or a scenario
+    :param overrides: values by dotted key, such as ``{"users.0.count": 8}``; paths in them count from the
+        working folder
+    :param unset: dotted keys to remove, before the overrides apply
+    """
+    if isinstance(source, Scenario):
+        base = source
+    elif isinstance(source, Mapping):
+        base = Scenario("scenario", plain(source))
+    else:
+        base = _read_file(os.fspath(source))
+    try:
+        document = edited(base.document, overrides or {}, [unset] if isinstance(unset, str) else unset)
+        _check_format(document.pop("format", FORMAT))
+        return Scenario(base.name, document, _read_recordings(document, base))
+    except UserError as error:
+        raise UserError(f"{base.name}: {error}") from error
+
+
+def _read_file(name: str) -> Scenario:
+    bundled = bundled_scenarios()
+    path = bundled.get(name, Path(name))
+    if not os.path.lexists(path):
+        raise UserError(f"{name} is neither a file nor a bundled scenario ({', '.join(bundled)})")
+    text = read_text(path)
+    try:
+        document = plain(tomllib.loads(text))
+    except tomllib.TOMLDecodeError as error:
+        hint = "; write paths with / or in 'single quotes'" if "\\" in text else ""
+        raise UserError(f"{name} is not valid TOML: {error}{hint}") from error
+    except UserError as error:
+        raise UserError(f"{name}: {error}") from error
+    paths = {key: anchored(source, path.parent) for key, source in recording_leaves(document)}
+    return Scenario(name, edited(document, paths))
+
+
+def _check_format(version: Any) -> None:
+    if type(version) is not int or version < 1:
+        raise UserError(f"format is {version!r}, and must be {FORMAT}")
+    if version > FORMAT:
+        raise UserError(f"format is {version}, and this ns3sched reads up to {FORMAT}: upgrade ns3sched")
+
+
+def _read_recordings(document: dict[str, Any], base: Scenario) -> dict[str, Recording]:
+    """Read each file once, and none that ``base`` already holds: it may be gone, or on another machine."""
+
+    def identity(key: str, source: Any) -> tuple[str, str]:
+        return key.rpartition(".")[2], repr(source)
+
+    known = {
+        identity(key, source): base.recordings[key]
+        for key, source in recording_leaves(base.document)
+        if key in base.recordings
+    }
+    recordings = {}
+    for key, source in recording_leaves(document):
+        if identity(key, source) not in known:
+            known[identity(key, source)] = read_recording(key, source)
+        recordings[key] = known[identity(key, source)]
+    return recordings

@@ -1,0 +1,75 @@
+"""A scenario in memory."""
+
+import hashlib
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from ns3sched.scenario.keys import edited, leaves, parse_literal
+from ns3sched.storage import write_atomically
+from ns3sched.traffic.recording import Recording
+
+FORMAT = 1
+SAVED_NAME = "scenario.toml"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """A scenario's keys with the recordings that they name, so that it needs no file any more.
+
+    :param name: what messages call it
+    :param document: the TOML document, without ``format``
+    :param recordings: by the dotted key that names each, such as ``users.0.trace``
+    """
+
+    name: str
+    document: dict[str, Any]
+    recordings: dict[str, Recording] = field(default_factory=dict)
+
+    @property
+    def model(self) -> str:
+        """``downlink`` or ``streams``, once the simulator has accepted the scenario."""
+        return str(self.document.get("model", ""))
+
+    def settings(self) -> dict[str, str]:
+        """The dotted keys and their values as text, which is how the simulator takes them."""
+        return {
+            key: self.recordings[key].name if key in self.recordings else _text(value)
+            for key, value in leaves(self.document)
+        }
+
+    def with_defaults(self, defaults: Mapping[str, str]) -> "Scenario":
+        """The resolved scenario.
+
+        :param defaults: TOML literals by dotted key, for the keys that the simulator filled in
+        """
+        values = {key: parse_literal(literal) for key, literal in defaults.items()}
+        return replace(self, document=edited(self.document, values))
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write ``scenario.toml`` and a copy of each recording into an existing folder."""
+        copies = {
+            key: recording.save(Path(folder, f"{key}.csv")) for key, recording in self.recordings.items()
+        }
+        path = Path(folder, SAVED_NAME)
+        write_atomically(path, tomli_w.dumps({"format": FORMAT, **edited(self.document, copies)}))
+        return path
+
+    def fingerprint(self) -> str:
+        """A digest of the values and the recordings' contents, whatever the files' names and layout."""
+        contents = self.settings() | {key: recording.digest() for key, recording in self.recordings.items()}
+        return hashlib.sha256(json.dumps(contents, sort_keys=True).encode()).hexdigest()
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, list) and value:
+        return ",".join(map(_text, value))
+    # 2.0 and 2 are one value, to the fingerprint and to keys that take whole numbers.
+    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)

@@ -1,0 +1,1 @@
+"""Measured traffic and link rates, read from tables and packet captures."""

@@ -1,0 +1,106 @@
+"""Capture times and lengths on the wire, from pcap and pcapng files.
+
+dpkt's readers give float times and captured lengths, and end quietly at a cut. So we step through its
+records here.
+"""
+
+import mmap
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from dpkt import UnpackError, pcap, pcapng
+
+from ns3sched.errors import UserError
+from ns3sched.traffic.files import read_bytes
+from ns3sched.traffic.recording import CLOCK_LIMIT_NS, Recording, gaps_between
+
+_SECOND_NS = 10**9
+Frames = Iterator[tuple[int, int]]  # each frame's time in nanoseconds and its length on the wire
+
+
+def is_capture(path: Path) -> bool:
+    """Whether a file begins as a capture does, whatever its name."""
+    magic = int.from_bytes(read_bytes(path, 4))
+    found = magic in pcap.MAGIC_TO_PKT_HDR or magic == pcapng.PCAPNG_BT_SHB
+    if not found and path.suffix.lower() in (".pcap", ".pcapng"):
+        raise UserError(f"{path} does not begin as a pcap or pcapng file does")
+    return found
+
+
+def read_capture(path: Path) -> Recording:
+    """Read every frame of a capture."""
+    times: list[int] = []
+    sizes: list[int] = []
+    try:
+        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
+            walk = _pcapng_frames if int.from_bytes(data[:4]) == pcapng.PCAPNG_BT_SHB else _pcap_frames
+            for time, size in walk(data):
+                if times and time < times[-1]:
+                    raise UserError("it is earlier than the frame before it; `reordercap` sorts a capture")
+                if times and time - times[0] >= CLOCK_LIMIT_NS:
+                    raise UserError("its time is too far from the first frame's")
+                if size == 0:
+                    raise UserError("its length is 0")
+                times.append(time)
+                sizes.append(size)
+    except UserError as error:
+        raise UserError(f"{path}, frame {len(times) + 1}: {error}") from error
+    except (UnpackError, struct.error, LookupError, ValueError) as error:
+        raise UserError(f"{path}, frame {len(times) + 1}: the capture is damaged or cut short") from error
+    if not times:
+        raise UserError(f"{path} has no frames")
+    since_first = np.fromiter((time - times[0] for time in times), np.int64)
+    return Recording(path.name, gaps_between(since_first), np.array(sizes, np.int64)).checked(path)
+
+
+def _pcap_frames(data: mmap.mmap) -> Frames:
+    offset = pcap.FileHdr.__hdr_len__
+    magic = pcap.FileHdr(data[:offset]).magic
+    tick_ns = 1 if magic in (pcap.TCPDUMP_MAGIC_NANO, pcap.PMUDPCT_MAGIC_NANO) else 1000
+    record = struct.Struct(pcap.MAGIC_TO_PKT_HDR[magic].__hdr_fmt__)
+    while offset < len(data):
+        seconds, ticks, captured, length = record.unpack_from(data, offset)[:4]
+        offset += record.size + captured
+        if offset > len(data):
+            raise ValueError("the frame runs past the end")
+        yield seconds * _SECOND_NS + ticks * tick_ns, length
+
+
+def _pcapng_frames(data: mmap.mmap) -> Frames:
+    offset = 0
+    while offset < len(data):
+        if int.from_bytes(data[offset : offset + 4]) == pcapng.PCAPNG_BT_SHB:
+            big = int.from_bytes(data[offset + 8 : offset + 12]) == pcapng.BYTE_ORDER_MAGIC
+            interface_block = pcapng.InterfaceDescriptionBlock if big else pcapng.InterfaceDescriptionBlockLE
+            packet_block = pcapng.EnhancedPacketBlock if big else pcapng.EnhancedPacketBlockLE
+            packet = struct.Struct(packet_block.__hdr_fmt__)
+            order = ">" if big else "<"
+            block_start = struct.Struct(f"{order}II")
+            clocks = []
+        kind, size = block_start.unpack_from(data, offset)
+        # A block ends with its size again.
+        if size < 12 or data[offset + size - 4 : offset + size] != data[offset + 4 : offset + 8]:
+            raise ValueError("the block is not whole")
+        if kind == pcapng.PCAPNG_BT_EPB:
+            _, _, interface, high, low, _, length, _ = packet.unpack_from(data, offset)
+            per_second, origin_ns = clocks[interface]
+            yield origin_ns + ((high << 32 | low) * _SECOND_NS + per_second // 2) // per_second, length
+        elif kind == pcapng.PCAPNG_BT_IDB:
+            clocks.append(_clock(interface_block(data[offset : offset + size]), order))
+        elif kind == pcapng.PCAPNG_BT_SPB:
+            raise UserError("it is a simple packet block, which has no time")
+        elif kind == pcapng.PCAPNG_BT_PB:
+            raise UserError("it is an obsolete packet block; `editcap` writes the capture anew")
+        offset += size
+
+
+def _clock(interface: Any, order: str) -> tuple[int, int]:
+    """An interface's ticks a second, and the time of its tick 0."""
+    options = {option.code: option.data for option in interface.opts}
+    (resolution,) = options.get(pcapng.PCAPNG_OPT_IF_TSRESOL, [6])
+    (origin_s,) = struct.unpack(f"{order}q", options.get(pcapng.PCAPNG_OPT_IF_TSOFFSET, bytes(8)))
+    binary, exponent = divmod(resolution, 128)
+    return (2 if binary else 10) ** exponent, origin_s * _SECOND_NS

@@ -1,0 +1,72 @@
+"""A recording in memory, in the simulator's units."""
+
+import hashlib
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ns3sched.errors import UserError
+from ns3sched.storage import write_atomically
+
+Integers = NDArray[np.int64]
+
+# Half of what ns-3's clock holds, which leaves room for the gap back to the first record.
+CLOCK_LIMIT_NS = 2**62
+
+
+def gaps_between(times_ns: Integers) -> Integers:
+    """The gaps of records at these times. The first comes again one mean gap after the last."""
+    count = max(len(times_ns) - 1, 1)
+    return np.append(np.diff(times_ns), (int(times_ns[-1] - times_ns[0]) + count // 2) // count)
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """Packets (``size_bytes``, perhaps ``deadline_ns``) or link rates (``rate_bps``), a record an element.
+
+    :param name: the file's name, for messages
+    :param gap_ns: from each record to the next; the last leads back to the first
+    :param deadline_ns: from the packet's arrival
+    """
+
+    name: str
+    gap_ns: Integers
+    size_bytes: Integers | None = None
+    deadline_ns: Integers | None = None
+    rate_bps: Integers | None = None
+
+    def checked(self, path: Path) -> "Recording":
+        """This recording, if it can be played round and round."""
+        span_ns = self.gap_ns.sum(dtype=np.float64)
+        if span_ns == 0:
+            raise UserError(f"{path} spans no time: it needs records at two different times at least")
+        if span_ns >= CLOCK_LIMIT_NS:
+            raise UserError(f"{path} spans more time than the clock holds: check its time_unit")
+        return self
+
+    def columns(self) -> dict[str, Integers]:
+        """The arrays that this recording has, each named ``quantity_unit``."""
+        return {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+
+    def digest(self) -> str:
+        """A digest of the contents."""
+        digest = hashlib.sha256()
+        for name, values in self.columns().items():
+            digest.update(name.encode() + values.astype("<i8").tobytes())
+        return digest.hexdigest()
+
+    def save(self, path: Path) -> dict[str, str]:
+        """Write a table that reads back exactly, and return the scenario's value that names it."""
+        import polars as pl
+
+        write_atomically(path, pl.DataFrame(self.columns()).write_csv())
+        source = {"file": path.name}
+        for name in self.columns():
+            quantity, _, unit = name.partition("_")
+            source |= {quantity: name, f"{'time' if quantity == 'gap' else quantity}_unit": unit}
+        return source
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Recording) and self.digest() == other.digest()
