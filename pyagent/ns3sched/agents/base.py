@@ -11,8 +11,8 @@ from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 
 from ns3sched.agents import checkpoint
-from ns3sched.agents.folder import TrainingFolder
-from ns3sched.agents.network import Network
+from ns3sched.agents.folder import TrainingFolder, describe, fit_network
+from ns3sched.agents.network import Network, one_thread
 from ns3sched.agents.registry import resolve_settings
 from ns3sched.agents.settings import Settings
 from ns3sched.bridge.layout import Layout
@@ -25,9 +25,9 @@ ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | Scenario
 
 
 class Agent(BaseAlgorithm):
-    """The base of every agent: list it before the Stable-Baselines3 algorithm, and write ``_algorithm_options``.
+    """The base of every agent. List it before the Stable-Baselines3 algorithm.
 
-    :param env: a scenario, to be played in ``settings.worlds`` worlds, or an environment from ``make_sb3_env``
+    :param env: a scenario, or an environment from ``make_sb3_env``
     :param preset: "tuned" or "paper"
     :param seed: seeds the weights, the exploration and the episodes
     :param settings: changes to the preset's settings
@@ -59,6 +59,8 @@ class Agent(BaseAlgorithm):
         self.settings = resolve_settings(self.name, preset, self.layout, changes | {"worlds": env.num_envs})
         #: The share of the budget that is spent, where that is not measured in steps.
         self.budget_spent: Callable[[], float] | None = None
+        #: No world has begun this training episode or a later one.
+        self.next_episode = self.scheduling_env.first_episode + env.num_envs
         super().__init__(
             env=env,
             learning_rate=self.settings.learning_rate_at,
@@ -73,7 +75,7 @@ class Agent(BaseAlgorithm):
         self, scenario: Scenario, preset: str, changes: Mapping[str, Any], worlds_options: Mapping[str, Any]
     ) -> VecEnv:
         # The number of worlds depends on the layout, which only a simulator can tell.
-        with Worlds(scenario, simulator=worlds_options.get("simulator")) as probe:
+        with Worlds(scenario, **{key: worlds_options.get(key) for key in ("simulator", "timeout")}) as probe:
             settings = resolve_settings(self.name, preset, probe.layout, changes)
         return make_sb3_env(scenario, settings.worlds, **worlds_options)
 
@@ -115,8 +117,7 @@ class Agent(BaseAlgorithm):
 
     def policy_for(self, layout: Layout) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
         """The deterministic policy as it is now, for any scenario that it fits."""
-        description = checkpoint.describe(self)
-        return checkpoint.fit_network(f"this {self.name}", description, self.network.state_dict(), layout).act
+        return fit_network(f"this {self.name}", describe(self), self.network.state_dict(), layout).act
 
     def save(self, path: str | os.PathLike[str], *_: Any, **__: Any) -> None:  # type: ignore[override]
         """Write a training folder, in place of a zip file of pickles; a ``.zip`` suffix is dropped."""
@@ -136,6 +137,19 @@ class Agent(BaseAlgorithm):
         folder.restore(agent)
         return agent
 
+    def learn(self, *args: Any, **kwargs: Any) -> Self:
+        """As in Stable-Baselines3, on one thread."""
+        with one_thread():
+            return super().learn(*args, **kwargs)  # type: ignore[safe-super]
+
+    def set_random_seed(self, seed: int | None = None) -> None:
+        """Seed the episodes, and the draws from the step count too, so that a resumed run repeats none."""
+        if seed is not None:
+            super().set_random_seed(
+                int(np.random.SeedSequence([seed, self.num_timesteps]).generate_state(1)[0])
+            )
+            self.scheduling_env.seed(seed)
+
     def _update_current_progress_remaining(self, num_timesteps: int, total_timesteps: int) -> None:
         spent = self.budget_spent() if self.budget_spent else num_timesteps / total_timesteps
         self._current_progress_remaining = max(1.0 - spent, 0.0)
@@ -145,4 +159,5 @@ class Agent(BaseAlgorithm):
         assert self.ep_info_buffer is not None
         finished = self.scheduling_env.batch.finished
         if len(finished):
+            self.next_episode = max(self.next_episode, int(finished["episode"].max()) + self.n_envs + 1)
             self.ep_info_buffer.extend({"r": row["reward"], "l": row["decisions"]} for row in finished)

@@ -1,5 +1,7 @@
 """What an agent needs from a network, whatever the model and the preset."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pkgutil import resolve_name
 
 import numpy as np
@@ -51,7 +53,8 @@ class Network(nn.Module):
 
     def act(self, observations: np.ndarray, masks: np.ndarray | None = None) -> np.ndarray:
         """The deterministic policy. It needs no masks: the features hold what they say."""
-        return self.best_actions(self.encode(observations))
+        with one_thread():
+            return self.best_actions(self.encode(observations))
 
 
 def build_network(name: str, layout: Layout, width: int) -> Network:
@@ -67,3 +70,17 @@ def linear(inputs: int, outputs: int, gain: float = 2**0.5) -> nn.Linear:
     nn.init.orthogonal_(layer.weight, gain)
     nn.init.zeros_(layer.bias)
     return layer
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """These networks are too small to gain from a second thread, which would spin on the simulator's core.
+
+    One thread also keeps sums in one order, and so the weights the same on any number of cores.
+    """
+    threads = th.get_num_threads()
+    th.set_num_threads(1)
+    try:
+        yield
+    finally:
+        th.set_num_threads(threads)

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 NETWORKS = {
     "shared": {"downlink": "packet_network:PacketNetwork", "streams": "stream_network:StreamNetwork"},
     "places": {"downlink": "place_network:PlaceNetwork"},
+    "relu-places": {"downlink": "q_places:ReluPlaceNetwork"},
     "sharma": {"streams": "q_sharma:SharmaNetwork"},
 }
 

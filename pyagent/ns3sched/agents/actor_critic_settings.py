@@ -1,0 +1,91 @@
+"""The settings and presets of cppo, ca2c, ppo and a2c."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+
+from ns3sched.agents.settings import Settings, between, horizon_slots, one_of
+
+if TYPE_CHECKING:
+    from ns3sched.bridge.layout import Layout
+
+# Table I of Roy and Gross, then Stable-Baselines3's defaults for PPO.
+PAPER = {
+    "network": "places",
+    "width": 64,
+    "learning_rate": 0.001,
+    "gamma": 0.99,
+    "optimizer": "adam",
+    "n_steps": 2048,
+    "n_epochs": 10,
+    "batch_size": 64,
+    "steps": 400_000,
+    "worlds": 1,
+    "anneal": False,
+    "discount_by_time": False,
+    "gae_lambda": 0.95,
+    "clip_range": 0.2,
+    "ent_coef": 0.0,
+    "vf_coef": 0.5,
+    "max_grad_norm": 0.5,
+    "normalize_advantage": True,
+    "advantage_floor": 1e-8,
+    "normalize_values": False,
+}
+# Stable-Baselines3's A2C. With one epoch and one batch the ratio is 1, so PPO's gradient is A2C's.
+PAPER_A2C = {"n_steps": 5, "n_epochs": 1, "batch_size": 0, "gae_lambda": 1.0, "normalize_advantage": False}
+
+TUNED = PAPER | {
+    "network": "shared",
+    "width": 32,
+    "learning_rate": 0.003,
+    "anneal": True,
+    "discount_by_time": True,
+    "steps": 5_000_000,
+    "worlds": 256,
+    "n_steps": 64,
+    "n_epochs": 2,
+    "batch_size": 2048,
+    "gae_lambda": 0.8,
+    "ent_coef": 0.01,
+    "advantage_floor": 0.01,
+    "normalize_values": True,
+}
+TUNED_A2C = {"n_steps": 16, "n_epochs": 1, "batch_size": 0}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ActorCriticSettings(Settings):
+    """Those not listed are Stable-Baselines3's, under its names.
+
+    :param counterfactual: "none"; "paper" for Algorithm 2 of Roy and Gross; "all-actions" for ours
+    :param batch_size: 0 for the whole rollout
+    :param ent_coef: falls with the learning rate under ``anneal``
+    :param advantage_floor: added to the deviation that normalises advantages. Without it, a rollout in
+        which nothing was missed would blow the critic's noise up to full size.
+    :param normalize_values: learn values in units of the returns' running deviation
+    """
+
+    counterfactual: str = one_of("none", "paper", "all-actions")
+    optimizer: str = one_of("adam", "rmsprop")
+    n_steps: int = between(1, 1_000_000)
+    n_epochs: int = between(1)
+    batch_size: int = between(0)
+    gae_lambda: float = between(0, 1)
+    clip_range: float = between(0)
+    ent_coef: float = between(0)
+    vf_coef: float = between(0)
+    max_grad_norm: float = between(0)
+    normalize_advantage: bool
+    advantage_floor: float = between(1e-12)
+    normalize_values: bool
+
+    @classmethod
+    def from_preset(cls, agent: str, preset: str, layout: "Layout") -> Self:
+        is_a2c, is_counterfactual = agent in ("a2c", "ca2c"), agent in ("cppo", "ca2c")
+        values: dict[str, Any]
+        if preset == "paper":
+            values = PAPER | (PAPER_A2C if is_a2c else {}) | {"counterfactual": "paper"}
+        else:
+            values = TUNED | (TUNED_A2C if is_a2c else {}) | {"counterfactual": "all-actions"}
+            values["gamma"] = 1 - 1 / horizon_slots(layout)
+        return cls(**values if is_counterfactual else values | {"counterfactual": "none"})

@@ -1,0 +1,121 @@
+"""The callback that holds training to its budget, and keeps the curve and the checkpoint up to date."""
+
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from stable_baselines3.common.callbacks import BaseCallback
+
+from ns3sched.agents.base import Agent
+from ns3sched.agents.curve import CURVE_COLUMNS, EPISODE_FIELDS, Table, TensorBoardLog
+from ns3sched.agents.folder import TrainingFolder
+from ns3sched.progress import progress_bar
+
+CHECKPOINT_SECONDS = 2.0
+CURVE_POINTS = 200
+# A point of fewer packets would be mostly noise.
+LEAST_PACKETS_A_POINT = 500
+
+
+@dataclass(frozen=True)
+class Budget:
+    """How long to train in all, over every resumption: in "steps", "seconds" or "episodes"."""
+
+    unit: str
+    amount: float
+
+
+class Recorder(BaseCallback):
+    """Writes only between an update and the next rollout, when the agent's state is whole."""
+
+    def __init__(self, agent: Agent, folder: TrainingFolder, budget: Budget, *, progress: bool) -> None:
+        super().__init__()
+        self.agent, self.folder, self.budget = agent, folder, budget
+        step = agent.num_timesteps
+        self.curve = Table(folder.path / "curve.csv", CURVE_COLUMNS, step)
+        self.episode_table = Table(folder.path / "episodes.csv", ("step", "seconds", *EPISODE_FIELDS), step)
+        self.tensorboard = TensorBoardLog(folder.path / "tensorboard", step)
+        self.episodes = int(self.curve.last_kept.get("episodes", 0))
+        self._clock_zero = time.monotonic() - self.curve.last_kept.get("seconds", 0.0)
+        self._show_progress = progress
+        self._episode_rows: list[tuple[Any, ...]] = []
+        self._reward = 0.0
+        self._settled_at_point = self.episodes * agent.layout.packets
+        self._step_at_point, self._spent_at_point = step, self.spent()
+        self._seconds_at_checkpoint = self.seconds
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._clock_zero
+
+    def used(self) -> float:
+        """The training so far, in the budget's unit."""
+        return self.agent.num_timesteps if self.budget.unit == "steps" else getattr(self, self.budget.unit)
+
+    def spent(self) -> float:
+        """The training so far, as a share of the budget."""
+        return self.used() / self.budget.amount
+
+    def __enter__(self) -> "Recorder":
+        self._bar = progress_bar(
+            self.agent.name, self.budget.amount, self.budget.unit, show=self._show_progress
+        )
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.close()
+
+    def _on_step(self) -> bool:
+        batch = self.agent.scheduling_env.batch
+        self._reward += float(batch.rewards.sum())
+        if len(batch.finished):
+            now = self.agent.num_timesteps, round(self.seconds, 3)
+            self._episode_rows += [(*now, *row) for row in batch.finished[list(EPISODE_FIELDS)].tolist()]
+            self.episodes += len(batch.finished)
+        # The algorithm counts steps itself, and finishes its last update.
+        return self.budget.unit == "steps" or self.spent() < 1
+
+    def _on_rollout_start(self) -> None:
+        if self.agent.num_timesteps == self._step_at_point:
+            return
+        if self.seconds - self._seconds_at_checkpoint >= CHECKPOINT_SECONDS:
+            self._checkpoint()
+        elif (
+            self.spent() - self._spent_at_point >= 1 / CURVE_POINTS
+            and self._settled() - self._settled_at_point >= LEAST_PACKETS_A_POINT
+        ):
+            self._add_point()
+
+    def _on_training_end(self) -> None:
+        self._checkpoint()
+
+    def _checkpoint(self) -> None:
+        # The point comes first: resuming reads the seconds and the episodes from it.
+        if self.agent.num_timesteps > self._step_at_point:
+            self._add_point()
+        self.folder.write_checkpoint(self.agent)
+        self._seconds_at_checkpoint = self.seconds
+
+    def _settled(self) -> int:
+        """The packets that have an outcome. A long episode needs no end to show on the curve."""
+        layout, observations = self.agent.layout, self.agent.scheduling_env.batch.observations
+        offered = (layout.field(observations, "progress") * layout.packets).round().sum(dtype=float)
+        waiting = ("queued",) if layout.model == "downlink" else ("backlog_packets", "arrivals")
+        queued = sum(layout.field(observations, name).sum(dtype=float) for name in waiting)
+        return self.episodes * layout.packets + int(offered - queued)
+
+    def _add_point(self) -> None:
+        step, settled = self.agent.num_timesteps, self._settled()
+        packets = settled - self._settled_at_point
+        counts_deliveries = self.agent.layout.constants.get("on_time_reward", False)
+        missed = round(packets - self._reward if counts_deliveries else -self._reward)
+        miss_rate = missed / packets if packets else float("nan")
+        self.episode_table.append(self._episode_rows)
+        self.curve.append(
+            [(step, round(self.seconds, 3), self.episodes, packets, missed, f"{miss_rate:.6g}")]
+        )
+        self.tensorboard.append(step, {"rollout/miss_rate": miss_rate, **self.agent.logger.name_to_value})
+        self._episode_rows, self._reward = [], 0.0
+        self._step_at_point, self._spent_at_point, self._settled_at_point = step, self.spent(), settled
+        self._bar.set_postfix_str(f"missing {miss_rate:.2%}", refresh=False)
+        self._bar.update(round(min(self.used(), self.budget.amount)) - self._bar.n)

@@ -1,0 +1,64 @@
+"""Train an agent against the live simulator."""
+
+import argparse
+import dataclasses
+import shlex
+
+from ns3sched.agents.registry import AGENTS, PRESETS, check_agent
+from ns3sched.cli import options
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    options.add_scenario_arguments(parser)
+    parser.add_argument("--agent", required=True, choices=AGENTS, help="the algorithm; start with cppo")
+    parser.add_argument(
+        "--out", required=True, metavar="DIR", help="a new folder for the weights and the curve"
+    )
+    parser.add_argument(
+        "--preset", choices=PRESETS, help="our settings (the default), or the agent's paper's"
+    )
+    budget = parser.add_mutually_exclusive_group()
+    budget.add_argument(
+        "--steps",
+        type=options.positive_int,
+        metavar="N",
+        help="decisions to train for (default: the preset's)",
+    )
+    budget.add_argument("--seconds", type=options.positive_float, metavar="S", help="time to train for")
+    budget.add_argument("--episodes", type=options.positive_int, metavar="N", help="episodes to train for")
+    parser.add_argument("--seed", type=options.non_negative_int, metavar="S", help="default: 0")
+    parser.add_argument(
+        "--resume",
+        action="store_true",
+        help="go on from DIR's last checkpoint; the budget counts from the start",
+    )
+    parser.add_argument(
+        "--setting",
+        action="append",
+        default=[],
+        metavar="KEY=VALUE",
+        help="change one of the preset's settings, as in learning_rate=0.001",
+    )
+    options.add_simulator_arguments(parser)
+    options.add_json_argument(parser)
+
+
+def execute(args: argparse.Namespace) -> None:
+    scenario = options.scenario_from(args)
+    settings = dict(map(options.parse_override, args.setting))
+    # Before torch loads, so that a typing mistake is answered at once.
+    check_agent(args.agent, args.preset or "tuned", settings, scenario.model)
+    from ns3sched.agents.training import train
+
+    passed_on = ("preset", "steps", "seconds", "episodes", "seed", "resume")
+    keywords = {name: getattr(args, name) for name in passed_on} | options.simulator_options(args)
+    result = train(scenario, args.agent, args.out, settings=settings, **keywords)
+    if args.json:
+        options.print_json({"agent": args.agent, **dataclasses.asdict(result), "folder": str(result.folder)})
+        return
+    print(f"Trained {args.agent} on {scenario.name} for {result.steps:,} steps in {result.seconds:.1f} s.")
+    if result.miss_rate is not None:
+        print(f"It missed {result.miss_rate:.2%} of the packets in the last tenth, while still exploring.")
+    print(f"Learning curve: {result.folder / 'curve.png'}")
+    command = ["ns3sched", "run", str(result.folder / "scenario.toml"), "--policy", str(result.folder)]
+    print(f"Score it on fresh episodes: {shlex.join(command)}")

@@ -1,0 +1,109 @@
+"""The advantages against values worked out on paper, and the bias of each use of counterfactual rewards."""
+
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import torch as th
+from gymnasium import spaces
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from stable_baselines3.common.buffers import RolloutBuffer
+
+from ns3sched.agents.actor_critic_settings import PAPER, ActorCriticSettings
+from ns3sched.agents.advantages import ControlVariate, centred, paper_term
+from ns3sched.agents.features import Features
+from ns3sched.agents.rollout import CounterfactualRolloutBuffer, Step
+
+SPACES = spaces.Box(0, 1, (1,)), spaces.Discrete(4)
+
+# Three steps of one world, in which action 0 is not allowed. The last state's value is 4.
+ACTIONS = [1, 3, 2]
+REWARDS = [1.0, 0.0, 1.0]
+VALUES = [2.0, 1.0, 3.0]
+COUNTERFACTUALS = [[9, 1, 1, 1], [9, 1, 0, 0], [9, 0, 1, 0]]
+
+
+def features(outlook=0.0):
+    return Features(
+        np.zeros((1, 1), np.float32), np.array([[False, True, True, True]]), np.float32([outlook])
+    )
+
+
+def filled(
+    gae_lambda, *, starts=(1, 0, 0), slots=(1, 1, 1), outlooks=(0, 0, 0, 0), moments=(0, 0), **changes
+):
+    chosen = ActorCriticSettings(**PAPER | {"counterfactual": "none"} | changes)
+    buffer = CounterfactualRolloutBuffer(3, *SPACES, gamma=0.5, gae_lambda=gae_lambda, settings=chosen)
+    buffer.policy = SimpleNamespace(features=features(outlooks[-1]))
+    buffer.control.moments = np.array(moments)
+    policy = np.float32([[0, 0.5, 0.25, 0.25]])
+    for at in range(3):
+        buffer.step = Step(
+            features(outlooks[at]), policy, np.float32([COUNTERFACTUALS[at]]), np.array([slots[at]])
+        )
+        buffer.add(
+            None, np.array([ACTIONS[at]]), REWARDS[at], starts[at], th.tensor([VALUES[at]]), th.zeros(1)
+        )
+    buffer.compute_returns_and_advantage(th.tensor([4.0]), np.array([False]))
+    return buffer
+
+
+def test_lambda_zero_is_algorithm_two():
+    # TD errors: 1 + 0.5 - 2, 0 + 1.5 - 1, 1 + 2 - 3. Terms: 2/3, 1/3, 0.
+    buffer = filled(0, counterfactual="paper")
+    assert buffer.advantages.ravel() == pytest.approx([-0.5 - 2 / 3, 0.5 - 1 / 3, 0])
+    assert buffer.returns.ravel() == pytest.approx([1.5, 1.5, 3])
+
+
+def test_the_term_comes_off_each_td_error_and_stays_out_of_the_targets():
+    buffer = filled(0.5, counterfactual="paper")
+    assert buffer.advantages.ravel() == pytest.approx([-7 / 6 + 0.25 / 6, 1 / 6, 0])
+    assert buffer.returns.ravel() == pytest.approx([2 - 0.5 + 0.25 * 0.5, 1.5, 3])
+
+
+def test_without_the_term_the_advantages_are_stable_baselines():
+    starts = (1, 0, 1)
+    stock = RolloutBuffer(3, *SPACES, gamma=0.5, gae_lambda=0.7)
+    for action, reward, start, value in zip(ACTIONS, REWARDS, starts, VALUES, strict=True):
+        stock.add(np.zeros(1), np.array([action]), reward, start, th.tensor([value]), th.zeros(1))
+    stock.compute_returns_and_advantage(th.tensor([4.0]), np.array([False]))
+    ours = filled(0.7, starts=starts)
+    np.testing.assert_allclose(ours.advantages, stock.advantages, atol=1e-6)
+    np.testing.assert_allclose(ours.returns, stock.returns, atol=1e-6)
+
+
+def test_discounting_by_time_counts_slots():
+    buffer = filled(0, slots=(1, 3, 2), discount_by_time=True)
+    assert buffer.returns.ravel() == pytest.approx([1 + 1 / 2, 0 + 3 / 8, 1 + 4 / 4])
+
+
+def test_the_outlook_moves_rewards_but_not_across_episodes():
+    buffer = filled(0, starts=(1, 0, 1), outlooks=(0, -1, -2, -5))
+    assert buffer.returns.ravel() == pytest.approx([1 - 1 + 0.5, 0 + 1, 1 - 3 + 2])
+
+
+def test_the_all_actions_form_takes_off_the_weighted_centred_reward():
+    # The policy expects 1, 1/2 and 1/4; the actions taken gave 1, 0 and 1. Earlier rollouts weigh that by 1/2.
+    buffer = filled(0, counterfactual="all-actions", moments=(1, 2))
+    assert buffer.advantages.ravel() == pytest.approx([-0.5, 0.5 + 0.25, -0.375])
+    assert buffer.action_rewards[1, 1:] == pytest.approx([0.25, -0.25, -0.25])
+    assert buffer.returns.ravel() == pytest.approx([1.5, 1.5, 3])
+
+
+def test_algorithm_two_is_biased_and_the_centred_term_is_not():
+    rewards, policy = np.tile([1.0, 0.0], (2, 1)), np.full((2, 2), 0.5)
+    scores = np.eye(2) - policy
+    term = paper_term(rewards, np.arange(2), np.ones((2, 2), bool))
+    assert policy[0] * term @ scores == pytest.approx([-0.125, 0.125])
+    assert policy[0] @ centred(rewards, policy)[0] == 0
+
+
+@settings(derandomize=True, max_examples=20, deadline=None)
+@given(arrays(float, 8, elements=st.floats(-3, 3), unique=True), st.floats(-0.9, 0.9))
+def test_the_weight_is_the_slope_of_the_advantage(terms, slope):
+    control = ControlVariate()
+    assert control.weight == 0
+    control.observe(terms + 4, slope * (terms + 4))
+    assert control.weight == pytest.approx(slope, abs=1e-9)
