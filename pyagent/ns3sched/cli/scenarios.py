@@ -1,9 +1,8 @@
 """List the bundled scenarios, or print one to start from."""
 
 import argparse
-import json
 
-from ns3sched.cli.options import add_json_argument
+from ns3sched.cli.options import add_json_argument, print_json
 from ns3sched.errors import UserError
 
 
@@ -19,13 +18,13 @@ def execute(args: argparse.Namespace) -> None:
     if args.name is None:
         summaries = {name: text.partition("\n")[0].removeprefix("# ") for name, text in texts.items()}
         if args.json:
-            print(json.dumps({"scenarios": [{"name": name, "summary": summaries[name]} for name in texts]}))
+            print_json({"scenarios": [{"name": name, "summary": summaries[name]} for name in texts]})
         else:
             for name, summary in summaries.items():
                 print(f"{name:{max(map(len, texts))}}  {summary}")
     elif args.name not in texts:
         raise UserError(f"no bundled scenario is named {args.name}: choose from {', '.join(texts)}")
     elif args.json:
-        print(json.dumps({"name": args.name, "toml": texts[args.name]}))
+        print_json({"name": args.name, "toml": texts[args.name]})
     else:
         print(texts[args.name], end="")

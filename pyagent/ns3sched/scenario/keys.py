@@ -102,6 +102,8 @@ def _locate(document: dict[str, Any], key: str) -> tuple[Any, Any]:
     place: Any = parts[0]
     for depth, part in enumerate(parts[1:], start=1):
         child = parent.get(place) if isinstance(parent, dict) else parent[place]
+        if child is _REMOVED:
+            raise UserError(f"{key}: {'.'.join(parts[:depth])} is already unset")
         if not isinstance(child, dict | list):
             child = parent[place] = {"file": child} if place in RECORDING_KEYS and child else {}
         parent, place = child, part

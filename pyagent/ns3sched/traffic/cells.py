@@ -11,8 +11,6 @@ from ns3sched.errors import UserError
 from ns3sched.traffic.columns import Column
 from ns3sched.traffic.files import read_text
 
-# The comma comes last, since it may be a decimal mark between any of the others.
-_SEPARATORS = ("\t", ";", "|", " ", ",")
 _LONGEST_PREAMBLE = 1000
 # A spreadsheet's failed formula (#N/A, #DIV/0!) is a bad cell, not a comment.
 _COMMENT = re.compile(r'\s*"?(#(?!N/A\b|[A-Z/0]+[!?])|%|//)[#%/]*')
@@ -75,7 +73,7 @@ def _find_header(path: Path, lines: list[str], columns: Mapping[str, Column]) ->
         for index, line in preamble:
             if bool(_COMMENT.match(line)) != commented:
                 continue
-            for separator in _SEPARATORS:
+            for separator in _separators(line):
                 header = _split_heading(line, separator)
                 if places := _places(header, columns):
                     for place in places.values():
@@ -98,7 +96,7 @@ def _find_first_row(path: Path, lines: list[str], columns: Mapping[str, Column])
     for index, line in enumerate(lines[:_LONGEST_PREAMBLE]):
         if not _is_content(line):
             continue
-        for separator in _SEPARATORS:
+        for separator in _separators(line):
             row = _split(line, separator)
             places = _places(row, columns)
             if places and all(_is_number(row[place]) for place in places.values()):
@@ -159,7 +157,9 @@ def _take_rows(path: Path, lines: list[str], layout: _Layout) -> tuple[dict[str,
         for row in reader:
             if row:
                 if len(row) != width and (len(row) < least or any(map(str.strip, row[width:]))):
-                    raise UserError(f"{path}, line {line}: {len(row)} cells in a table of {width} columns")
+                    raise UserError(
+                        f"{path}, line {line}: the table is {width} cells wide, this row {len(row)}"
+                    )
                 for take, place in takers:
                     take(row[place])
                 row_lines.append(line)
@@ -167,6 +167,12 @@ def _take_rows(path: Path, lines: list[str], layout: _Layout) -> tuple[dict[str,
     except csv.Error as error:
         raise UserError(f"{path}, line {line}: a quotation mark is out of place ({error})") from error
     return cells, row_lines
+
+
+def _separators(line: str) -> str:
+    """The separators to try. The comma comes last, since it may be a decimal mark between the others."""
+    spaces_only_pad = re.search(r"\s,|,\s", line)
+    return "\t;|, " if spaces_only_pad else "\t;| ,"
 
 
 def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
