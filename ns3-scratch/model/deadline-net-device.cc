@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "deadline-net-device.h"
+
+#include "deadline-tag.h"
+#include "exact-math.h"
+#include "slotted-channel.h"
+
+#include "ns3/log.h"
+#include "ns3/pointer.h"
+#include "ns3/simulator.h"
+
+namespace ns3
+{
+
+NS_LOG_COMPONENT_DEFINE("DeadlineNetDevice");
+NS_OBJECT_ENSURE_REGISTERED(DeadlineNetDevice);
+
+TypeId
+DeadlineNetDevice::GetTypeId()
+{
+    static const TypeId tid =
+        TypeId("ns3::DeadlineNetDevice")
+            .SetParent<OneWayNetDevice>()
+            .SetGroupName("Ns3Sched")
+            .AddAttribute("Scheduler",
+                          "What picks the actions.",
+                          PointerValue(),
+                          MakePointerAccessor(&DeadlineNetDevice::m_scheduler),
+                          MakePointerChecker<DeadlineScheduler>())
+            .AddAttribute("DefaultDeadline",
+                          "The deadline of a packet that carries no DeadlineTag.",
+                          TimeValue(MilliSeconds(20)),
+                          MakeTimeAccessor(&DeadlineNetDevice::m_defaultDeadline),
+                          MakeTimeChecker(NanoSeconds(1)))
+            .AddTraceSource("Outcome",
+                            "A packet was delivered, has expired or was refused.",
+                            MakeTraceSourceAccessor(&DeadlineNetDevice::m_outcomeTrace),
+                            "ns3::DeadlineNetDevice::OutcomeCallback")
+            .AddTraceSource("Decision",
+                            "An action is about to be carried out.",
+                            MakeTraceSourceAccessor(&DeadlineNetDevice::m_decisionTrace),
+                            "ns3::DeadlineNetDevice::DecisionCallback");
+    return tid;
+}
+
+void
+DeadlineNetDevice::DoInitialize()
+{
+    // Here, so that the links are drawn after the user's AssignStreams.
+    GetSlottedChannel().Restart();
+    OneWayNetDevice::DoInitialize();
+}
+
+void
+DeadlineNetDevice::DoDispose()
+{
+    RemoveAll();
+    m_scheduler = nullptr;
+    OneWayNetDevice::DoDispose();
+}
+
+void
+DeadlineNetDevice::SetChannel(Ptr<SlottedChannel> channel)
+{
+    OneWayNetDevice::SetChannel(channel);
+    m_slotNs = channel->GetSlot().GetNanoSeconds();
+}
+
+void
+DeadlineNetDevice::SetScheduler(Ptr<DeadlineScheduler> scheduler)
+{
+    m_scheduler = scheduler;
+}
+
+void
+DeadlineNetDevice::Restart()
+{
+    RemoveAll();
+    m_counts = {};
+    m_decisionSlot = 0;
+    m_freeSlot = 0;
+    m_awake = false;
+    GetSlottedChannel().Restart();
+}
+
+bool
+DeadlineNetDevice::Send(Ptr<Packet> packet, const Address& destination, uint16_t protocol)
+{
+    const auto receiver = GetSlottedChannel().FindReceiver(destination);
+    if (!receiver)
+    {
+        NS_LOG_WARN("no receiver has the address " << destination);
+        return false;
+    }
+    DeadlineTag tag(m_defaultDeadline);
+    packet->PeekPacketTag(tag);
+    const int64_t nowNs = Simulator::Now().GetNanoSeconds();
+    PacketRecord record{packet,
+                        m_counts.offered++,
+                        nowNs,
+                        nowNs + tag.GetDeadline().GetNanoSeconds(),
+                        -1,
+                        packet->GetSize(),
+                        *receiver,
+                        protocol};
+    NS_LOG_INFO("packet " << record.number << " of " << record.sizeBytes << " bytes is offered");
+    if (!Enqueue(record))
+    {
+        Finish(record, Outcome::OVERFLOWED, nowNs);
+        return false;
+    }
+    if (!m_awake)
+    {
+        WakeAt(std::max(m_freeSlot, CeilDivide(nowNs, m_slotNs)), nowNs);
+    }
+    return true;
+}
+
+void
+DeadlineNetDevice::WakeAt(int64_t slot, int64_t nowNs)
+{
+    m_awake = true;
+    m_freeSlot = slot;
+    Simulator::Schedule(NanoSeconds(slot * m_slotNs - nowNs), [this] { StartSlot(); });
+}
+
+void
+DeadlineNetDevice::StartSlot()
+{
+    // Go behind every arrival and delivery of this instant, whenever those were scheduled.
+    Simulator::ScheduleNow([this] { Decide(); });
+}
+
+void
+DeadlineNetDevice::Decide()
+{
+    RemoveExpired(m_freeSlot * m_slotNs);
+    if (!HasPackets())
+    {
+        m_awake = false;
+        return;
+    }
+    m_decisionSlot = m_freeSlot;
+    GetSlottedChannel().ReportThrough(m_decisionSlot);
+    Sense();
+    NS_ABORT_MSG_IF(!m_scheduler, "The transmitter has no scheduler");
+    if (const auto action = m_scheduler->Decide(*this))
+    {
+        Act(*action);
+    }
+}
+
+void
+DeadlineNetDevice::Act(uint32_t action)
+{
+    NS_ASSERT_MSG(m_awake && m_freeSlot == m_decisionSlot, "No decision is pending");
+    NS_LOG_INFO("slot " << m_decisionSlot << ": action " << action);
+    if (!m_decisionTrace.IsEmpty())
+    {
+        m_decisionTrace(m_decisionSlot, action, GetPacketOf(action));
+    }
+    m_freeSlot = m_decisionSlot + Apply(action);
+    m_awake = false;
+    if (HasPackets())
+    {
+        WakeAt(m_freeSlot, GetDecisionNs());
+    }
+}
+
+void
+DeadlineNetDevice::NotifyDelivered(const PacketRecord& record)
+{
+    const int64_t nowNs = Simulator::Now().GetNanoSeconds();
+    Finish(record, nowNs <= record.deadlineNs ? Outcome::ON_TIME : Outcome::LATE, nowNs);
+}
+
+void
+DeadlineNetDevice::NotifyLastOffer(int64_t /* latestDeadlineNs */)
+{
+}
+
+void
+DeadlineNetDevice::Finish(const PacketRecord& record, Outcome outcome, int64_t endNs)
+{
+    NS_LOG_INFO("packet " << record.number
+                          << (outcome == Outcome::ON_TIME ? " is on time" : " is missed"));
+    ++m_counts.byOutcome[static_cast<std::size_t>(outcome)];
+    m_outcomeTrace(record, outcome, endNs);
+}
+
+} // namespace ns3

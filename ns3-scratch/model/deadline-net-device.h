@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_DEADLINE_NET_DEVICE_H
+#define NS3SCHED_DEADLINE_NET_DEVICE_H
+
+#include "deadline-scheduler.h"
+#include "one-way-net-device.h"
+#include "packet-record.h"
+
+#include "ns3/nstime.h"
+
+namespace ns3
+{
+
+/**
+ * What the transmitters of both models share: numbering packets, asking the scheduler at slot
+ * starts while something is queued, and giving each packet exactly one outcome.
+ */
+class DeadlineNetDevice : public OneWayNetDevice
+{
+  public:
+    /// An expiry is reported at the next arrival or slot start, with the time when it happened.
+    using OutcomeCallback = void (*)(const PacketRecord& record, Outcome outcome, int64_t endNs);
+
+    /// The packet is the one sent or routed, or -1.
+    using DecisionCallback = void (*)(int64_t slot, uint32_t action, int64_t packet);
+
+    static TypeId GetTypeId();
+
+    void SetChannel(Ptr<SlottedChannel> channel) override;
+    void SetScheduler(Ptr<DeadlineScheduler> scheduler);
+
+    /// Offers a packet. It is refused, uncounted, if no receiver has that address.
+    bool Send(Ptr<Packet> packet, const Address& destination, uint16_t protocol) override;
+
+    /// Carries out the pending decision.
+    void Act(uint32_t action);
+
+    /// Forgets every packet and redraws the channel. The simulator must hold none of its events.
+    void Restart();
+
+    /// Called by the channel.
+    void NotifyDelivered(const PacketRecord& record);
+
+    /// Called by a source that has offered the last packet of all.
+    virtual void NotifyLastOffer(int64_t latestDeadlineNs);
+
+    const OutcomeCounts& GetCounts() const
+    {
+        return m_counts;
+    }
+
+    int64_t GetSlotNs() const
+    {
+        return m_slotNs;
+    }
+
+    /// The slot of the pending or latest decision.
+    int64_t GetDecisionSlot() const
+    {
+        return m_decisionSlot;
+    }
+
+    int64_t GetDecisionNs() const
+    {
+        return m_decisionSlot * m_slotNs;
+    }
+
+    /// Replaces the list's content with the actions that the mask allows, in ascending order.
+    virtual void ListAllowedActions(std::vector<uint32_t>& actions) const = 0;
+
+    /// The number of the packet that an action would send or route, or -1.
+    virtual int64_t GetPacketOf(uint32_t action) const = 0;
+
+    virtual bool IsQueued(int64_t packet) const = 0;
+
+  protected:
+    void DoInitialize() override;
+    void DoDispose() override;
+    void Finish(const PacketRecord& record, Outcome outcome, int64_t endNs);
+
+  private:
+    /// Takes a packet whose link is its receiver's index. \return whether it was queued
+    virtual bool Enqueue(PacketRecord& record) = 0;
+    virtual void RemoveExpired(int64_t nowNs) = 0;
+    virtual void RemoveAll() = 0;
+    virtual bool HasPackets() const = 0;
+
+    /// Reads the channel for the decision that follows.
+    virtual void Sense() = 0;
+
+    /// \return the number of slots until the link is free
+    virtual int64_t Apply(uint32_t action) = 0;
+
+    void WakeAt(int64_t slot, int64_t nowNs);
+    void StartSlot();
+    void Decide();
+
+    Ptr<DeadlineScheduler> m_scheduler;
+    Time m_defaultDeadline;
+    int64_t m_slotNs{0};
+
+    OutcomeCounts m_counts;
+    int64_t m_decisionSlot{0};
+    int64_t m_freeSlot{0}; ///< the first in which a decision may be made
+    bool m_awake{false};   ///< whether a decision is scheduled or pending
+
+    TracedCallback<const PacketRecord&, Outcome, int64_t> m_outcomeTrace;
+    TracedCallback<int64_t, uint32_t, int64_t> m_decisionTrace;
+};
+
+} // namespace ns3
+
+#endif // NS3SCHED_DEADLINE_NET_DEVICE_H

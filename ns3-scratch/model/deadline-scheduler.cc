@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "deadline-scheduler.h"
+
+#include "deadline-net-device.h"
+
+namespace ns3
+{
+
+NS_OBJECT_ENSURE_REGISTERED(DeadlineScheduler);
+NS_OBJECT_ENSURE_REGISTERED(RandomDeadlineScheduler);
+
+TypeId
+DeadlineScheduler::GetTypeId()
+{
+    static const TypeId tid =
+        TypeId("ns3::DeadlineScheduler").SetParent<Object>().SetGroupName("Ns3Sched");
+    return tid;
+}
+
+int64_t
+DeadlineScheduler::AssignStreams(int64_t /* stream */)
+{
+    return 0;
+}
+
+TypeId
+RandomDeadlineScheduler::GetTypeId()
+{
+    static const TypeId tid = MakeSchedulerTypeId<RandomDeadlineScheduler, DeadlineScheduler>(
+        "ns3::RandomDeadlineScheduler");
+    return tid;
+}
+
+RandomDeadlineScheduler::RandomDeadlineScheduler()
+    : m_random(CreateObject<UniformRandomVariable>())
+{
+}
+
+std::optional<uint32_t>
+RandomDeadlineScheduler::Decide(const DeadlineNetDevice& device)
+{
+    device.ListAllowedActions(m_allowed);
+    return m_allowed[m_random->GetInteger(0, static_cast<uint32_t>(m_allowed.size() - 1))];
+}
+
+int64_t
+RandomDeadlineScheduler::AssignStreams(int64_t stream)
+{
+    m_random->SetStream(stream);
+    return 1;
+}
+
+} // namespace ns3

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_DEADLINE_SCHEDULER_H
+#define NS3SCHED_DEADLINE_SCHEDULER_H
+
+#include "ns3/object.h"
+#include "ns3/random-variable-stream.h"
+
+#include <optional>
+#include <vector>
+
+namespace ns3
+{
+
+class DeadlineNetDevice;
+
+/// Picks a transmitter's actions. For a scheduler of your own, see each model's subclass.
+class DeadlineScheduler : public Object
+{
+  public:
+    static TypeId GetTypeId();
+
+    /// \return the action, or nothing if the scheduler will call DeadlineNetDevice::Act itself
+    ///         before any time passes
+    virtual std::optional<uint32_t> Decide(const DeadlineNetDevice& device) = 0;
+
+    /// A scheduler that draws random numbers overrides this. \return the number of streams used
+    virtual int64_t AssignStreams(int64_t stream);
+};
+
+/// Picks uniformly among the allowed actions of either model.
+class RandomDeadlineScheduler : public DeadlineScheduler
+{
+  public:
+    static TypeId GetTypeId();
+
+    RandomDeadlineScheduler();
+
+    std::optional<uint32_t> Decide(const DeadlineNetDevice& device) override;
+    int64_t AssignStreams(int64_t stream) override;
+
+  private:
+    Ptr<UniformRandomVariable> m_random;
+    std::vector<uint32_t> m_allowed;
+};
+
+/// The TypeId of a scheduler class T, which derives from Parent, under a name.
+template <typename T, typename Parent>
+TypeId
+MakeSchedulerTypeId(const char* name)
+{
+    return TypeId(name).SetParent<Parent>().SetGroupName("Ns3Sched").template AddConstructor<T>();
+}
+
+} // namespace ns3
+
+#endif // NS3SCHED_DEADLINE_SCHEDULER_H

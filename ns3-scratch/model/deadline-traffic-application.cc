@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "deadline-traffic-application.h"
+
+#include "deadline-tag.h"
+#include "exact-math.h"
+
+#include "ns3/node.h"
+#include "ns3/simulator.h"
+#include "ns3/uinteger.h"
+
+#include <algorithm>
+#include <functional>
+#include <tuple>
+
+namespace ns3
+{
+
+NS_OBJECT_ENSURE_REGISTERED(DeadlineTrafficApplication);
+
+ClockOverflow::ClockOverflow()
+    : std::range_error("the episode is too long for the clock (127 years): offer fewer packets, "
+                       "or raise load, rate_pps or a Pareto shape")
+{
+}
+
+bool
+DeadlineTrafficApplication::Offer::operator>(const Offer& other) const
+{
+    return std::tie(arrival.timeNs, source) > std::tie(other.arrival.timeNs, other.source);
+}
+
+TypeId
+DeadlineTrafficApplication::GetTypeId()
+{
+    static const TypeId tid =
+        TypeId("ns3::DeadlineTrafficApplication")
+            .SetParent<Application>()
+            .SetGroupName("Ns3Sched")
+            .AddConstructor<DeadlineTrafficApplication>()
+            .AddAttribute("MaxPackets",
+                          "How many packets all flows offer together.",
+                          UintegerValue(1000),
+                          MakeUintegerAccessor(&DeadlineTrafficApplication::m_maxPackets),
+                          MakeUintegerChecker<uint64_t>(1));
+    return tid;
+}
+
+void
+DeadlineTrafficApplication::DoDispose()
+{
+    m_device = nullptr;
+    m_sources.clear();
+    Application::DoDispose();
+}
+
+void
+DeadlineTrafficApplication::SetDevice(Ptr<DeadlineNetDevice> device)
+{
+    m_device = device;
+}
+
+void
+DeadlineTrafficApplication::AddFlow(Ptr<TrafficFlow> flow, const Address& destination)
+{
+    m_sources.push_back({flow, destination});
+}
+
+int64_t
+DeadlineTrafficApplication::AssignFlowStreams(int64_t stream)
+{
+    int64_t used = 0;
+    for (const Source& source : m_sources)
+    {
+        used += source.flow->AssignStreams(stream + used);
+    }
+    return used;
+}
+
+void
+DeadlineTrafficApplication::StartApplication()
+{
+    Restart();
+}
+
+void
+DeadlineTrafficApplication::StopApplication()
+{
+    m_stopped = true;
+}
+
+void
+DeadlineTrafficApplication::Restart()
+{
+    NS_ABORT_MSG_IF(!m_device || m_sources.empty(), "The application needs a device and a flow");
+    m_heads.clear();
+    m_drawn.clear();
+    for (uint32_t i = 0; i < m_sources.size(); ++i)
+    {
+        m_sources[i].flow->Restart();
+        m_heads.push_back({m_sources[i].flow->Next(), i});
+    }
+    std::make_heap(m_heads.begin(), m_heads.end(), std::greater<>());
+    m_undrawn = m_maxPackets;
+    m_originNs = Simulator::Now().GetNanoSeconds();
+    m_latestDeadlineNs = 0;
+    m_stopped = false;
+    DrawOffer();
+    ScheduleOffers(m_originNs);
+}
+
+void
+DeadlineTrafficApplication::DrawOffer()
+{
+    std::pop_heap(m_heads.begin(), m_heads.end(), std::greater<>());
+    Offer offer = m_heads.back();
+    if (offer.arrival.timeNs >= CLOCK_LIMIT_NS - m_originNs)
+    {
+        throw ClockOverflow();
+    }
+    m_heads.back().arrival = m_sources[offer.source].flow->Next();
+    std::push_heap(m_heads.begin(), m_heads.end(), std::greater<>());
+
+    offer.arrival.timeNs += m_originNs;
+    m_latestDeadlineNs =
+        std::max(m_latestDeadlineNs, offer.arrival.timeNs + offer.arrival.deadlineNs);
+    m_drawn.push_back(offer);
+    --m_undrawn;
+}
+
+void
+DeadlineTrafficApplication::ScheduleOffers(int64_t nowNs)
+{
+    Simulator::ScheduleWithContext(m_device->GetNodeId(),
+                                   NanoSeconds(m_drawn.front().arrival.timeNs - nowNs),
+                                   &DeadlineTrafficApplication::SendOffers,
+                                   this);
+}
+
+void
+DeadlineTrafficApplication::SendOffers()
+{
+    if (m_stopped)
+    {
+        return;
+    }
+    const int64_t nowNs = m_drawn.front().arrival.timeNs;
+    while (!m_drawn.empty() && m_drawn.front().arrival.timeNs == nowNs)
+    {
+        const Offer& offer = m_drawn.front();
+        const auto packet = Create<Packet>(offer.arrival.sizeBytes);
+        packet->AddPacketTag(DeadlineTag(NanoSeconds(offer.arrival.deadlineNs)));
+        m_device->Send(packet, m_sources[offer.source].destination, PROTOCOL);
+        m_drawn.pop_front();
+        if (m_drawn.empty() && m_undrawn > 0)
+        {
+            DrawOffer();
+        }
+    }
+    if (m_drawn.empty())
+    {
+        m_device->NotifyLastOffer(m_latestDeadlineNs);
+    }
+    else
+    {
+        ScheduleOffers(nowNs);
+    }
+}
+
+int64_t
+DeadlineTrafficApplication::PeekLatestDeadlineNs(int64_t byNs)
+{
+    while (m_undrawn > 0 && m_drawn.back().arrival.timeNs <= byNs)
+    {
+        DrawOffer();
+    }
+    const bool offered = m_drawn.empty() || m_drawn.back().arrival.timeNs <= byNs;
+    return offered ? m_latestDeadlineNs : NEVER_NS;
+}
+
+} // namespace ns3

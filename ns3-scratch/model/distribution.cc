@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "distribution.h"
+
+#include "ns3/abort.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <sstream>
+#include <stdexcept>
+
+namespace ns3
+{
+
+ATTRIBUTE_HELPER_CPP(Distribution);
+
+namespace
+{
+
+struct Form
+{
+    const char* name;
+    std::size_t parameters;
+    const char* rule;
+};
+
+/// In the order of Distribution::Kind.
+constexpr std::array<Form, 6> FORMS{{
+    {"none", 0, "none takes no numbers"},
+    {"constant", 1, "must be a number above 0"},
+    {"uniform", 2, "uniform takes [low, high] with 0 <= low <= high and high above 0"},
+    {"triangular",
+     3,
+     "triangular takes [low, mode, high] with 0 <= low <= mode <= high and high above 0"},
+    {"exponential", 1, "exponential takes one mean above 0"},
+    {"pareto", 2, "pareto takes a shape and a scale, both above 0"},
+}};
+
+} // namespace
+
+Distribution::Distribution(double constant)
+    : Distribution("constant", {constant})
+{
+}
+
+Distribution::Distribution(const std::string& kind, std::vector<double> parameters)
+    : m_parameters(std::move(parameters))
+{
+    const auto* form = std::find_if(FORMS.begin(), FORMS.end(), [&](const Form& candidate) {
+        return kind == candidate.name;
+    });
+    if (form == FORMS.end())
+    {
+        throw std::invalid_argument("there is no distribution '" + kind +
+                                    "': use a number, uniform, triangular, exponential or pareto");
+    }
+    m_kind = static_cast<Kind>(form - FORMS.begin());
+
+    const auto& p = m_parameters;
+    const bool inRange =
+        std::all_of(p.begin(), p.end(), [](double x) { return std::isfinite(x) && x >= 0; });
+    if (!inRange || p.size() != form->parameters || (!p.empty() && p.back() == 0) ||
+        (m_kind == PARETO ? p[0] == 0 : !std::is_sorted(p.begin(), p.end())))
+    {
+        throw std::invalid_argument(form->rule);
+    }
+}
+
+bool
+Distribution::IsSet() const
+{
+    return m_kind != NONE;
+}
+
+bool
+Distribution::IsConstant() const
+{
+    return m_kind == CONSTANT;
+}
+
+double
+Distribution::GetLeast() const
+{
+    return GetQuantile(0);
+}
+
+double
+Distribution::GetQuantile(double probability) const
+{
+    const auto& p = m_parameters;
+    switch (m_kind)
+    {
+    case CONSTANT:
+        return p[0];
+    case UNIFORM:
+        return p[0] + probability * (p[1] - p[0]);
+    case TRIANGULAR: {
+        const double width = p[2] - p[0];
+        return probability * width <= p[1] - p[0]
+                   ? p[0] + std::sqrt(probability * width * (p[1] - p[0]))
+                   : p[2] - std::sqrt((1 - probability) * width * (p[2] - p[1]));
+    }
+    case EXPONENTIAL:
+        return -p[0] * std::log(1 - probability);
+    case PARETO:
+        return p[1] * std::pow(1 - probability, -1 / p[0]);
+    case NONE:
+        break;
+    }
+    NS_FATAL_ERROR("Drew from a distribution that was never set");
+}
+
+double
+Distribution::GetTypical() const
+{
+    const auto& p = m_parameters;
+    if (m_kind == PARETO)
+    {
+        return p[0] > 1 ? p[1] * p[0] / (p[0] - 1) : GetQuantile(0.5);
+    }
+    double mean = 0;
+    for (const double parameter : p)
+    {
+        mean += parameter / static_cast<double>(p.size());
+    }
+    return mean;
+}
+
+std::ostream&
+operator<<(std::ostream& stream, const Distribution& distribution)
+{
+    stream << FORMS.at(distribution.m_kind).name;
+    char separator = ':';
+    for (const double parameter : distribution.m_parameters)
+    {
+        stream << separator << parameter;
+        separator = ',';
+    }
+    return stream;
+}
+
+std::istream&
+operator>>(std::istream& stream, Distribution& distribution)
+{
+    std::string text;
+    stream >> text;
+    const bool named = text.find(':') != std::string::npos || text == "none";
+    std::replace_if(
+        text.begin(),
+        text.end(),
+        [](char letter) { return letter == ':' || letter == ','; },
+        ' ');
+    std::istringstream words(text);
+    std::string kind = "constant";
+    if (named)
+    {
+        words >> kind;
+    }
+    std::vector<double> parameters;
+    for (double parameter = 0; words >> parameter;)
+    {
+        parameters.push_back(parameter);
+    }
+    try
+    {
+        distribution = Distribution(kind, parameters);
+    }
+    catch (const std::invalid_argument&)
+    {
+        stream.setstate(std::ios::failbit);
+    }
+    if (!words.eof())
+    {
+        stream.setstate(std::ios::failbit);
+    }
+    return stream;
+}
+
+} // namespace ns3

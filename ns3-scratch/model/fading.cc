@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "fading.h"
+
+#include "exact-math.h"
+
+#include "ns3/double.h"
+#include "ns3/uinteger.h"
+
+namespace ns3
+{
+
+NS_OBJECT_ENSURE_REGISTERED(Fading);
+NS_OBJECT_ENSURE_REGISTERED(IidFading);
+NS_OBJECT_ENSURE_REGISTERED(ClarkeFading);
+
+TypeId
+Fading::GetTypeId()
+{
+    static const TypeId tid = TypeId("ns3::Fading").SetParent<Object>().SetGroupName("Ns3Sched");
+    return tid;
+}
+
+TypeId
+IidFading::GetTypeId()
+{
+    static const TypeId tid = TypeId("ns3::IidFading")
+                                  .SetParent<Fading>()
+                                  .SetGroupName("Ns3Sched")
+                                  .AddConstructor<IidFading>();
+    return tid;
+}
+
+void
+IidFading::Restart(UniformRandomVariable& random, int64_t /* slotNs */)
+{
+    m_noise = SlotNoise(random);
+}
+
+double
+IidFading::GetGain(int64_t slot) const
+{
+    return -std::log(m_noise.At(slot));
+}
+
+TypeId
+ClarkeFading::GetTypeId()
+{
+    static const TypeId tid =
+        TypeId("ns3::ClarkeFading")
+            .SetParent<Fading>()
+            .SetGroupName("Ns3Sched")
+            .AddConstructor<ClarkeFading>()
+            .AddAttribute("DopplerHz",
+                          "The greatest Doppler shift; the default is 5 km/h at 3 GHz.",
+                          DoubleValue(13.9),
+                          MakeDoubleAccessor(&ClarkeFading::m_dopplerHz),
+                          MakeDoubleChecker<double>(0))
+            .AddAttribute("Oscillators",
+                          "How many sinusoids are summed.",
+                          UintegerValue(40),
+                          MakeUintegerAccessor(&ClarkeFading::m_count),
+                          MakeUintegerChecker<uint32_t>(1));
+    return tid;
+}
+
+void
+ClarkeFading::Restart(UniformRandomVariable& random, int64_t slotNs)
+{
+    const double dopplerPerSlot = 2 * M_PI * m_dopplerHz * static_cast<double>(slotNs) / NS_PER_S;
+    m_oscillators.clear();
+    for (uint32_t n = 1; n <= m_count; ++n)
+    {
+        const double arrivalAngle = (2 * M_PI * n + random.GetValue(-M_PI, M_PI)) / m_count;
+        m_oscillators.push_back(
+            {dopplerPerSlot * std::cos(arrivalAngle), random.GetValue(-M_PI, M_PI)});
+    }
+}
+
+std::complex<double>
+ClarkeFading::GetAmplitude(int64_t slot) const
+{
+    std::complex<double> sum;
+    for (const Oscillator& wave : m_oscillators)
+    {
+        sum += std::polar(1.0, wave.radiansPerSlot * static_cast<double>(slot) + wave.phase);
+    }
+    return sum / std::sqrt(static_cast<double>(m_count));
+}
+
+double
+ClarkeFading::GetGain(int64_t slot) const
+{
+    return std::norm(GetAmplitude(slot));
+}
+
+} // namespace ns3

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_FADING_H
+#define NS3SCHED_FADING_H
+
+#include "slot-noise.h"
+
+#include "ns3/object.h"
+
+#include <complex>
+#include <vector>
+
+namespace ns3
+{
+
+/// One stream's power gain, slot by slot, with mean 1.
+class Fading : public Object
+{
+  public:
+    static TypeId GetTypeId();
+
+    /// Draws the channel anew.
+    virtual void Restart(UniformRandomVariable& random, int64_t slotNs) = 0;
+
+    /// Between restarts the answer depends on the slot alone.
+    virtual double GetGain(int64_t slot) const = 0;
+};
+
+/// Rayleigh fading, independent from slot to slot.
+class IidFading : public Fading
+{
+  public:
+    static TypeId GetTypeId();
+
+    void Restart(UniformRandomVariable& random, int64_t slotNs) override;
+    double GetGain(int64_t slot) const override;
+
+  private:
+    SlotNoise m_noise;
+};
+
+/// The sum of sinusoids of Xiao, Zheng and Beaulieu (IEEE Trans. Wireless Commun. 5(12), 2006).
+class ClarkeFading : public Fading
+{
+  public:
+    static TypeId GetTypeId();
+
+    void Restart(UniformRandomVariable& random, int64_t slotNs) override;
+    double GetGain(int64_t slot) const override;
+
+    std::complex<double> GetAmplitude(int64_t slot) const;
+
+  private:
+    struct Oscillator
+    {
+        double radiansPerSlot;
+        double phase;
+    };
+
+    double m_dopplerHz{0};
+    uint32_t m_count{0};
+    std::vector<Oscillator> m_oscillators;
+};
+
+} // namespace ns3
+
+#endif // NS3SCHED_FADING_H

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_RECORDING_H
+#define NS3SCHED_RECORDING_H
+
+#include <cstdint>
+#include <vector>
+
+namespace ns3
+{
+
+/// Measured packets, played in a loop. All columns that are present have one length.
+struct TrafficRecording
+{
+    std::vector<int64_t> gapNs; ///< to the next record; from the last, to the first again
+    std::vector<int64_t> sizeBytes;
+    std::vector<int64_t> deadlineNs; ///< after arrival; may be absent
+};
+
+/// Measured link rates, played in a loop, with what follows from them.
+class RateRecording
+{
+  public:
+    /// Record i holds for gapNs[i]. The gaps must sum to a positive time within the clock's limit.
+    RateRecording(const std::vector<int64_t>& gapNs, std::vector<int64_t> rateBps);
+
+    std::size_t GetSize() const;
+    int64_t GetStartNs(std::size_t record) const;
+
+    /// The rate at a time since the first record began.
+    int64_t GetRateBps(int64_t timeNs) const;
+
+    /// Whether the rate is at least the duration-weighted average.
+    bool IsGood(int64_t rateBps) const;
+
+    /// The mean rate while good or while bad; a link that is never bad has its good rate for both.
+    double GetMeanRateBps(bool good) const;
+
+    /// How often the link leaves that state, for each nanosecond that it spends there.
+    double GetLeavingRatePerNs(bool good) const;
+
+  private:
+    struct StateTotals
+    {
+        double timeNs{0};
+        double rateTime{0};
+        double departures{0};
+    };
+
+    std::vector<int64_t> m_startNs; ///< one for each record, and the loop's length
+    std::vector<int64_t> m_rateBps;
+    int64_t m_leastGoodBps{0};
+    StateTotals m_good;
+    StateTotals m_bad;
+};
+
+} // namespace ns3
+
+#endif // NS3SCHED_RECORDING_H

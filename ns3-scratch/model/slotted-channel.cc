@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "slotted-channel.h"
+
+#include "deadline-net-device.h"
+
+#include "ns3/simulator.h"
+
+#include <array>
+#include <cstring>
+
+namespace ns3
+{
+
+NS_OBJECT_ENSURE_REGISTERED(SlottedChannel);
+
+namespace
+{
+
+uint64_t
+AddressKey(const Address& address)
+{
+    std::array<uint8_t, Address::MAX_SIZE> bytes{};
+    address.CopyTo(bytes.data());
+    uint64_t key = 0;
+    std::memcpy(&key, bytes.data(), sizeof(key));
+    return key;
+}
+
+} // namespace
+
+TypeId
+SlottedChannel::GetTypeId()
+{
+    static const TypeId tid =
+        TypeId("ns3::SlottedChannel").SetParent<Channel>().SetGroupName("Ns3Sched");
+    return tid;
+}
+
+SlottedChannel::SlottedChannel()
+    : m_random(CreateObject<UniformRandomVariable>())
+{
+}
+
+SlottedChannel::~SlottedChannel() = default;
+
+void
+SlottedChannel::DoDispose()
+{
+    m_transmitter = nullptr;
+    m_receivers.clear();
+    m_random = nullptr;
+    Channel::DoDispose();
+}
+
+void
+SlottedChannel::SetSlot(Time slot)
+{
+    NS_ABORT_MSG_IF(m_transmitter, "Set the slot before the channel has a transmitter");
+    m_slot = slot;
+}
+
+Time
+SlottedChannel::GetSlot() const
+{
+    return m_slot;
+}
+
+void
+SlottedChannel::SetTransmitter(Ptr<DeadlineNetDevice> transmitter)
+{
+    m_transmitter = transmitter;
+    transmitter->SetChannel(this);
+}
+
+void
+SlottedChannel::AddReceiver(Ptr<OneWayNetDevice> receiver)
+{
+    NS_ABORT_MSG_IF(m_receivers.size() > UINT16_MAX, "A channel has at most 65,536 receivers");
+    m_receiverByAddress[AddressKey(receiver->GetAddress())] =
+        static_cast<uint16_t>(m_receivers.size());
+    m_receivers.push_back(receiver);
+    receiver->SetChannel(this);
+}
+
+std::optional<uint16_t>
+SlottedChannel::FindReceiver(const Address& address) const
+{
+    const auto found = m_receiverByAddress.find(AddressKey(address));
+    return found == m_receiverByAddress.end() ? std::nullopt : std::optional(found->second);
+}
+
+void
+SlottedChannel::Transmit(const PacketRecord& record, uint16_t receiver, const Time& delay)
+{
+    Simulator::ScheduleWithContext(m_receivers[receiver]->GetNodeId(),
+                                   delay,
+                                   [this, record, receiver] { Deliver(record, receiver); });
+}
+
+void
+SlottedChannel::Deliver(const PacketRecord& record, uint16_t receiver)
+{
+    m_transmitter->NotifyDelivered(record);
+    m_receivers[receiver]->Receive(record.packet, record.protocol, m_transmitter->GetAddress());
+}
+
+int64_t
+SlottedChannel::AssignStreams(int64_t stream)
+{
+    m_random->SetStream(stream);
+    return 1;
+}
+
+void
+SlottedChannel::Restart()
+{
+    m_unreportedSlot = 0;
+    RestartLinks(*m_random);
+}
+
+void
+SlottedChannel::ReportThrough(int64_t slot)
+{
+    ReportLinks(m_unreportedSlot, slot);
+    m_unreportedSlot = std::max(m_unreportedSlot, slot + 1);
+}
+
+std::size_t
+SlottedChannel::GetNDevices() const
+{
+    return m_receivers.size() + (m_transmitter ? 1 : 0);
+}
+
+Ptr<NetDevice>
+SlottedChannel::GetDevice(std::size_t index) const
+{
+    if (index == m_receivers.size())
+    {
+        return m_transmitter;
+    }
+    return m_receivers.at(index);
+}
+
+} // namespace ns3

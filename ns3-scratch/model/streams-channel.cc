@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "streams-channel.h"
+
+namespace ns3
+{
+
+NS_OBJECT_ENSURE_REGISTERED(StreamsChannel);
+
+TypeId
+StreamsChannel::GetTypeId()
+{
+    static const TypeId tid =
+        TypeId("ns3::StreamsChannel")
+            .SetParent<SlottedChannel>()
+            .SetGroupName("Ns3Sched")
+            .AddConstructor<StreamsChannel>()
+            .AddAttribute("Slot",
+                          "How long a gain holds.",
+                          TimeValue(MilliSeconds(9)),
+                          MakeTimeAccessor(&SlottedChannel::SetSlot, &SlottedChannel::GetSlot),
+                          MakeTimeChecker(NanoSeconds(1)))
+            .AddTraceSource("Gain",
+                            "A stream's power gain, in a slot since the last decision.",
+                            MakeTraceSourceAccessor(&StreamsChannel::m_gainTrace),
+                            "ns3::StreamsChannel::GainCallback");
+    return tid;
+}
+
+void
+StreamsChannel::DoDispose()
+{
+    m_streams.clear();
+    SlottedChannel::DoDispose();
+}
+
+void
+StreamsChannel::AddStream(Ptr<Fading> fading)
+{
+    m_streams.push_back(fading);
+}
+
+void
+StreamsChannel::RestartLinks(UniformRandomVariable& random)
+{
+    for (const auto& fading : m_streams)
+    {
+        fading->Restart(random, GetSlot().GetNanoSeconds());
+    }
+}
+
+void
+StreamsChannel::ReportLinks(int64_t firstSlot, int64_t lastSlot)
+{
+    for (int64_t slot = firstSlot; slot <= lastSlot && !m_gainTrace.IsEmpty(); ++slot)
+    {
+        for (std::size_t stream = 0; stream < m_streams.size(); ++stream)
+        {
+            m_gainTrace(slot, static_cast<uint16_t>(stream), GetGain(stream, slot));
+        }
+    }
+}
+
+} // namespace ns3
