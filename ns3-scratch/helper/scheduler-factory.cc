@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "scheduler-factory.h"
+
+#include "ns3/double.h"
+#include "ns3/string.h"
+
+#include <sstream>
+
+namespace ns3
+{
+namespace
+{
+
+TypeId
+FindScheduler(const Scenario& scenario, const std::string& name)
+{
+    std::vector<std::string> names;
+    for (const Scenario::Baseline& baseline : scenario.GetBaselines())
+    {
+        if (name == baseline.name || name == baseline.typeName)
+        {
+            return TypeId::LookupByName(baseline.typeName);
+        }
+        names.push_back(baseline.name);
+    }
+    TypeId type;
+    const bool known = TypeId::LookupByNameFailSafe(name, &type) ||
+                       TypeId::LookupByNameFailSafe("ns3::" + name, &type);
+    if (!known || !type.IsChildOf(scenario.GetSchedulerBase()) || !type.HasConstructor())
+    {
+        throw UserMistake("there is no policy '" + name + "' for " + scenario.GetModel() +
+                          ": use " + ListChoices(names) + ", or the TypeId of a " +
+                          scenario.GetSchedulerBase().GetName() + " built into the simulator");
+    }
+    return type;
+}
+
+/// ns-3 aborts on text that follows a number, so numbers are tried here first.
+bool
+IsReadable(const AttributeChecker& checker, const std::string& text)
+{
+    const std::string type = checker.GetValueTypeName();
+    std::istringstream stream(text);
+    if (type == "ns3::DoubleValue")
+    {
+        double number = 0;
+        return stream >> number && stream.eof();
+    }
+    if (type == "ns3::IntegerValue" || type == "ns3::UintegerValue")
+    {
+        int64_t number = 0;
+        return stream >> number && stream.eof();
+    }
+    return true;
+}
+
+void
+SetSchedulerAttribute(ObjectFactory& factory, const std::string& assignment)
+{
+    const TypeId type = factory.GetTypeId();
+    const std::size_t equals = assignment.find('=');
+    const std::string name = assignment.substr(0, equals);
+    TypeId::AttributeInformation attribute;
+    if (equals == std::string::npos || !type.LookupAttributeByName(name, &attribute))
+    {
+        std::vector<std::string> names(type.GetAttributeN());
+        for (std::size_t i = 0; i < names.size(); ++i)
+        {
+            names[i] = type.GetAttribute(i).name + "=VALUE";
+        }
+        throw UserMistake(type.GetName() + " takes " +
+                          (names.empty() ? "no attributes" : ListChoices(names)) + ", not " +
+                          assignment);
+    }
+    const std::string text = assignment.substr(equals + 1);
+    if (!IsReadable(*attribute.checker, text) ||
+        !attribute.checker->CreateValidValue(StringValue(text)))
+    {
+        throw UserMistake(name + " must be " + attribute.checker->GetUnderlyingTypeInformation() +
+                          ", not " + text);
+    }
+    factory.Set(name, StringValue(text));
+}
+
+} // namespace
+
+ObjectFactory
+MakeSchedulerFactory(const Scenario& scenario, const std::string& policy)
+{
+    const std::size_t bracket =
+        !policy.empty() && policy.back() == ']' ? policy.find('[') : std::string::npos;
+    ObjectFactory factory;
+    factory.SetTypeId(FindScheduler(scenario, policy.substr(0, bracket)));
+    if (bracket != std::string::npos)
+    {
+        std::istringstream assignments(policy.substr(bracket + 1, policy.size() - bracket - 2));
+        for (std::string assignment; std::getline(assignments, assignment, '|');)
+        {
+            SetSchedulerAttribute(factory, assignment);
+        }
+    }
+    return factory;
+}
+
+} // namespace ns3

@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_TRAFFIC_SPEC_H
+#define NS3SCHED_TRAFFIC_SPEC_H
+
+#include "../model/traffic-flow.h"
+#include "settings.h"
+
+namespace ns3
+{
+
+/// The checked traffic keys of a table: one source of arrivals, sizes and deadlines.
+class TrafficSpec
+{
+  public:
+    /// What stands in for missing keys when the simulator runs without a scenario file.
+    struct Example
+    {
+        Distribution ratePps;
+        Distribution gapMs;
+        Distribution sizeBytes;
+        Distribution deadlineMs;
+    };
+
+    /// The given keys of a table, followed by those that this class reads.
+    static std::vector<std::string> AddKeys(std::vector<std::string> keys);
+
+    TrafficSpec(const SettingsTable& table, double load, const Example& example);
+
+    Ptr<TrafficFlow> MakeFlow() const;
+
+    /// Whether this table's recordings, of traffic and of rates, begin at a random record.
+    bool StartsAtRandom() const;
+
+    /// The deadline, if all packets have the same.
+    std::optional<int64_t> GetConstantDeadlineNs() const;
+
+    double GetMeanRatePps() const;
+    double GetMeanSizeBytes() const;
+    double GetMeanDeadlineNs() const;
+
+  private:
+    void ReadArrivals(const SettingsTable& table, const Example& example);
+    void ReadRecording(const SettingsTable& table);
+    void ReadDeadlines(const SettingsTable& table, const Example& example);
+    bool HasRecordedDeadlines() const;
+
+    double m_load;
+    Distribution m_ratePps;
+    Distribution m_gapMs;
+    Distribution m_sizeBytes;
+    Distribution m_deadlineMs;
+    std::shared_ptr<const TrafficRecording> m_recording;
+    bool m_randomStart{true};
+};
+
+/// Refuses a recorded column unless it has a value within the range for each gap.
+void CheckColumn(const SettingsTable& table,
+                 const std::string& key,
+                 const std::string& what,
+                 const std::vector<int64_t>& column,
+                 SettingsTable::Range range);
+
+/// Refuses a recording whose gaps span no time, or more than the clock holds.
+void CheckGaps(const SettingsTable& table, const std::string& key);
+
+} // namespace ns3
+
+#endif // NS3SCHED_TRAFFIC_SPEC_H
