@@ -1,0 +1,17 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_BATCH_SESSION_H
+#define NS3SCHED_BATCH_SESSION_H
+
+#include "agent-link.h"
+#include "ns3sched.pb.h"
+
+namespace ns3
+{
+
+/// Serves an agent that asked for batches, from its first request until it says stop.
+void ServeBatches(AgentLink& link, ns3sched::Request& request);
+
+} // namespace ns3
+
+#endif // NS3SCHED_BATCH_SESSION_H

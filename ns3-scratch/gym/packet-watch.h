@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_PACKET_WATCH_H
+#define NS3SCHED_PACKET_WATCH_H
+
+#include "../helper/scenario.h"
+#include "../helper/trace-connections.h"
+#include "ns3sched.pb.h"
+
+namespace ns3
+{
+
+/// Follows one packet through an episode: the decisions that it waited through, and its outcome.
+class PacketWatch
+{
+  public:
+    /// \param actionLimit actions from here on are not the policy's to take
+    PacketWatch(const Network& network, int64_t packet, uint32_t actionLimit);
+
+    const ns3sched::Watched& GetReport() const;
+
+  private:
+    void RecordDecision(int64_t slot, uint32_t action, int64_t packet);
+    void RecordOutcome(const PacketRecord& record, Outcome outcome, int64_t endNs);
+
+    Ptr<DeadlineNetDevice> m_transmitter;
+    int64_t m_packet;
+    uint32_t m_actionLimit;
+    int64_t m_decisions{0};
+    ns3sched::Watched m_report;
+    TraceConnections m_connections;
+};
+
+} // namespace ns3
+
+#endif // NS3SCHED_PACKET_WATCH_H

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "trace-recorder.h"
+
+#include "raw-array.h"
+
+#include <algorithm>
+
+namespace ns3
+{
+namespace
+{
+
+/// Appends rows to one of a batch's tables, column by column.
+template <typename Row>
+class TableWriter
+{
+  public:
+    TableWriter(ns3sched::Batch& batch,
+                int index,
+                const char* name,
+                const std::vector<Row>& rows,
+                int64_t episode)
+        : m_table(index < batch.trace_size() ? *batch.mutable_trace(index) : *batch.add_trace()),
+          m_rows(rows)
+    {
+        m_table.set_name(name);
+        Add("episode", [episode](const Row&) { return episode; });
+    }
+
+    /// \param getter a member of Row, or a function of one
+    template <typename Getter>
+    TableWriter& Add(const char* name, Getter getter)
+    {
+        using Value = std::decay_t<std::invoke_result_t<Getter, const Row&>>;
+        if (m_column == m_table.columns_size())
+        {
+            ns3sched::Array& column = *m_table.add_columns();
+            column.set_name(name);
+            column.set_dtype(GetDtype<Value>());
+        }
+        std::string& bytes = *m_table.mutable_columns(m_column++)->mutable_data();
+        const std::size_t before = bytes.size();
+        bytes.resize(before + m_rows.size() * sizeof(Value));
+        char* next = bytes.data() + before;
+        for (const Row& row : m_rows)
+        {
+            const Value value = std::invoke(getter, row);
+            std::memcpy(next, &value, sizeof(value));
+            next += sizeof(value);
+        }
+        return *this;
+    }
+
+  private:
+    ns3sched::Table& m_table;
+    const std::vector<Row>& m_rows;
+    int m_column{0};
+};
+
+} // namespace
+
+TraceRecorder::TraceRecorder(const Network& network, int64_t episode)
+    : m_episode(episode)
+{
+    m_connections.Connect(network.transmitter,
+                          "Outcome",
+                          MakeCallback(&TraceRecorder::RecordOutcome, this));
+    m_connections.Connect(network.transmitter,
+                          "Decision",
+                          MakeCallback(&TraceRecorder::RecordDecision, this));
+    m_connections.Connect(network.channel,
+                          "LinkChange",
+                          MakeCallback(&TraceRecorder::RecordLink, this));
+    m_hasGains = m_connections.Connect(network.channel,
+                                       "Gain",
+                                       MakeCallback(&TraceRecorder::RecordGain, this));
+}
+
+void
+TraceRecorder::RecordOutcome(const PacketRecord& record, Outcome outcome, int64_t endNs)
+{
+    m_packets.push_back({record.number,
+                         record.arrivalNs,
+                         record.deadlineNs,
+                         record.startNs,
+                         endNs,
+                         static_cast<int32_t>(record.sizeBytes),
+                         static_cast<int16_t>(record.link),
+                         static_cast<uint8_t>(outcome)});
+}
+
+void
+TraceRecorder::RecordLink(int64_t slot, uint16_t link, LinkState state)
+{
+    m_links.push_back(
+        {slot, state.rateBps, static_cast<int16_t>(link), static_cast<uint8_t>(state.good)});
+}
+
+void
+TraceRecorder::RecordGain(int64_t slot, uint16_t stream, double gain)
+{
+    m_gains.push_back({slot, gain, static_cast<int16_t>(stream)});
+}
+
+void
+TraceRecorder::RecordDecision(int64_t slot, uint32_t action, int64_t packet)
+{
+    m_openDecision.slot = slot;
+    m_openDecision.action = static_cast<int32_t>(action);
+    m_openDecision.packet = packet;
+}
+
+void
+TraceRecorder::RecordReward(float reward)
+{
+    m_openDecision.reward = reward;
+    m_decisions.push_back(m_openDecision);
+    ++m_openDecision.decision;
+}
+
+std::size_t
+TraceRecorder::GetNRows() const
+{
+    return m_packets.size() + m_links.size() + m_gains.size() + m_decisions.size();
+}
+
+void
+TraceRecorder::Flush(ns3sched::Batch& batch)
+{
+    std::sort(
+        m_packets.begin(),
+        m_packets.end(),
+        [](const PacketRow& left, const PacketRow& right) { return left.packet < right.packet; });
+    TableWriter(batch, 0, "packets", m_packets, m_episode)
+        .Add("packet", &PacketRow::packet)
+        .Add("link", &PacketRow::link)
+        .Add("size_bytes", &PacketRow::sizeBytes)
+        .Add("arrival_ns", &PacketRow::arrivalNs)
+        .Add("deadline_ns", &PacketRow::deadlineNs)
+        .Add("start_ns", &PacketRow::startNs)
+        .Add("end_ns", &PacketRow::endNs)
+        .Add("outcome", &PacketRow::outcome);
+    if (m_hasGains)
+    {
+        TableWriter(batch, 1, "channel", m_gains, m_episode)
+            .Add("slot", &GainRow::slot)
+            .Add("link", &GainRow::link)
+            .Add("gain", &GainRow::gain);
+    }
+    else
+    {
+        TableWriter(batch, 1, "channel", m_links, m_episode)
+            .Add("slot", &LinkRow::slot)
+            .Add("link", &LinkRow::link)
+            .Add("rate_bps", &LinkRow::rateBps)
+            .Add("good", &LinkRow::good);
+    }
+    TableWriter(batch, 2, "decisions", m_decisions, m_episode)
+        .Add("decision", &DecisionRow::decision)
+        .Add("slot", &DecisionRow::slot)
+        .Add("action", &DecisionRow::action)
+        .Add("packet", &DecisionRow::packet)
+        .Add("reward", &DecisionRow::reward);
+    m_packets.clear();
+    m_links.clear();
+    m_gains.clear();
+    m_decisions.clear();
+}
+
+} // namespace ns3

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_TRACE_RECORDER_H
+#define NS3SCHED_TRACE_RECORDER_H
+
+#include "../helper/scenario.h"
+#include "../helper/trace-connections.h"
+#include "../model/downlink-link.h"
+#include "ns3sched.pb.h"
+
+namespace ns3
+{
+
+/// Gathers the rows of one episode's three trace tables from a network's trace sources.
+class TraceRecorder
+{
+  public:
+    TraceRecorder(const Network& network, int64_t episode);
+
+    void RecordDecision(int64_t slot, uint32_t action, int64_t packet);
+
+    /// Completes the latest decision's row.
+    void RecordReward(float reward);
+
+    std::size_t GetNRows() const;
+
+    /// Moves the complete rows to the end of a batch's tables.
+    void Flush(ns3sched::Batch& batch);
+
+  private:
+    struct PacketRow
+    {
+        int64_t packet;
+        int64_t arrivalNs;
+        int64_t deadlineNs;
+        int64_t startNs;
+        int64_t endNs;
+        int32_t sizeBytes;
+        int16_t link;
+        uint8_t outcome;
+    };
+
+    struct LinkRow
+    {
+        int64_t slot;
+        int64_t rateBps;
+        int16_t link;
+        uint8_t good;
+    };
+
+    struct GainRow
+    {
+        int64_t slot;
+        double gain;
+        int16_t link;
+    };
+
+    struct DecisionRow
+    {
+        int64_t decision;
+        int64_t slot;
+        int64_t packet;
+        int32_t action;
+        float reward;
+    };
+
+    void RecordOutcome(const PacketRecord& record, Outcome outcome, int64_t endNs);
+    void RecordLink(int64_t slot, uint16_t link, LinkState state);
+    void RecordGain(int64_t slot, uint16_t stream, double gain);
+
+    int64_t m_episode;
+    bool m_hasGains;
+    std::vector<PacketRow> m_packets;
+    std::vector<LinkRow> m_links;
+    std::vector<GainRow> m_gains;
+    std::vector<DecisionRow> m_decisions;
+    DecisionRow m_openDecision{};
+    TraceConnections m_connections;
+};
+
+} // namespace ns3
+
+#endif // NS3SCHED_TRACE_RECORDER_H

@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#include "world-group.h"
+
+#include "../helper/scheduler-factory.h"
+#include "raw-array.h"
+
+namespace ns3
+{
+namespace
+{
+
+constexpr uint64_t MAX_WORLDS = 65536;
+constexpr uint64_t MAX_WORLD_LINKS = 524288;
+constexpr uint64_t MAX_BATCH_NUMBERS = uint64_t{1} << 27;
+
+/// A baseline reports back after about 20 ms, which bounds its trace's memory and its silence.
+constexpr int64_t BASELINE_WORK = 100'000;
+
+/// Rows are held to the episode's end, so that they lie together, unless there are this many.
+constexpr std::size_t MAX_HELD_ROWS = 65536;
+
+void
+CheckSize(uint64_t worlds, const Scenario& scenario, const ns3sched::Layout& layout)
+{
+    const uint64_t numbers = uint64_t{layout.rows()} * layout.row_fields_size() + layout.actions();
+    const uint64_t most =
+        std::min({MAX_WORLDS, MAX_WORLD_LINKS / scenario.GetNLinks(), MAX_BATCH_NUMBERS / numbers});
+    if (worlds < 1 || worlds > most)
+    {
+        throw UserMistake("worlds: must be from 1 to " + std::to_string(most) +
+                          " with this many users, streams and actions, not " +
+                          std::to_string(worlds));
+    }
+}
+
+} // namespace
+
+Settings
+ReadSettings(const ns3sched::Scenario& message)
+{
+    Settings settings;
+    for (const auto& setting : message.settings())
+    {
+        settings.values[setting.first] = setting.second;
+    }
+    for (const auto& recording : message.recordings())
+    {
+        RecordedColumns& columns = settings.recordings[recording.first];
+        ReadBytes(recording.second.gap_ns(), columns.gapNs);
+        ReadBytes(recording.second.size_bytes(), columns.sizeBytes);
+        ReadBytes(recording.second.deadline_ns(), columns.deadlineNs);
+        ReadBytes(recording.second.rate_bps(), columns.rateBps);
+    }
+    return settings;
+}
+
+WorldGroup::WorldGroup(Settings settings, uint32_t worlds, uint32_t worldsInAll)
+    : m_scenario(Scenario::Read(settings)),
+      m_observer(Observer::Make(*m_scenario)),
+      m_layout(m_observer->GetLayout())
+{
+    CheckSize(std::max(worlds, worldsInAll), *m_scenario, m_layout);
+    m_layout.mutable_defaults()->insert(settings.defaults.begin(), settings.defaults.end());
+    for (uint32_t i = 0; i < worlds; ++i)
+    {
+        m_worlds.emplace_back(*m_scenario);
+    }
+}
+
+const ns3sched::Layout&
+WorldGroup::GetLayout() const
+{
+    return m_layout;
+}
+
+Plan
+WorldGroup::ReadPlan(const ns3sched::Start& start) const
+{
+    const auto worlds = static_cast<int>(m_worlds.size());
+    if (start.first_episodes_size() != worlds ||
+        (start.interventions_size() != 0 && start.interventions_size() != worlds))
+    {
+        throw ProtocolError("malformed message: a start needs an entry for each world");
+    }
+    if (start.end_episode() > World::MAX_EPISODES || start.stride() > World::MAX_EPISODES ||
+        (start.autoreset() && start.stride() == 0))
+    {
+        throw ProtocolError("malformed message: episodes must advance, and stay below 2^51");
+    }
+    const bool anyAction = !start.baseline().empty() && m_layout.model() == "downlink";
+    for (const ns3sched::Intervention& intervention : start.interventions())
+    {
+        if (intervention.action() >= m_layout.actions() && !anyAction)
+        {
+            throw UserMistake("there is no action " + std::to_string(intervention.action()));
+        }
+    }
+    if (start.watch_packet() >= m_layout.packets())
+    {
+        throw UserMistake("packets are numbered from 0 to " +
+                          std::to_string(m_layout.packets() - 1));
+    }
+
+    Plan plan{start.seed(),
+              start.test_pool(),
+              std::nullopt,
+              m_layout.actions(),
+              start.trace(),
+              start.pcap_prefix(),
+              start.watch_packet()};
+    if (!start.baseline().empty())
+    {
+        plan.baseline = MakeSchedulerFactory(*m_scenario, start.baseline());
+    }
+    return plan;
+}
+
+void
+WorldGroup::Start(const ns3sched::Start& start, ns3sched::Batch& batch)
+{
+    m_plan = ReadPlan(start);
+    m_start = start;
+    m_episodes.assign(start.first_episodes().begin(), start.first_episodes().end());
+    Clear();
+    for (std::size_t world = 0; world < m_worlds.size(); ++world)
+    {
+        BeginEpisode(world, m_episodes[world]);
+        Observe(world);
+    }
+    Pack(batch);
+}
+
+void
+WorldGroup::Step(const std::string& actions, ns3sched::Batch& batch)
+{
+    ReadBytes(actions, m_actions);
+    if (m_episodes.size() != m_worlds.size() ||
+        m_actions.size() != (m_plan.baseline ? 0 : m_worlds.size()))
+    {
+        throw ProtocolError("malformed message: a step follows a start, with an action for each "
+                            "world unless a baseline decides");
+    }
+    Clear();
+    for (std::size_t world = 0; world < m_worlds.size(); ++world)
+    {
+        if (m_plan.baseline)
+        {
+            PlayBaseline(world, batch);
+        }
+        else
+        {
+            StepAgent(world, m_actions[world], batch);
+        }
+        Observe(world);
+    }
+    Pack(batch);
+}
+
+void
+WorldGroup::Clear()
+{
+    const std::size_t observed = m_plan.baseline ? 0 : m_worlds.size();
+    m_statuses.assign(m_worlds.size(), {});
+    m_headers.assign(observed * m_layout.header_fields_size(), 0);
+    m_rows.clear();
+    m_masks.assign(observed * m_layout.actions(), 0);
+    m_counterfactuals.assign(observed * m_layout.actions(), 0);
+}
+
+void
+WorldGroup::BeginEpisode(std::size_t world, uint64_t episode)
+{
+    m_episodes[world] = std::min(episode, m_start.end_episode());
+    if (episode >= m_start.end_episode())
+    {
+        m_worlds[world].Abandon();
+        return;
+    }
+    Intervention intervention;
+    if (m_start.interventions_size() > 0)
+    {
+        const ns3sched::Intervention& message = m_start.interventions(static_cast<int>(world));
+        intervention = {message.decision(), message.action()};
+    }
+    m_worlds[world].Begin(m_plan, episode, intervention);
+}
+
+void
+WorldGroup::StepAgent(std::size_t world, int32_t action, ns3sched::Batch& batch)
+{
+    if (action == ns3sched::NEXT_EPISODE)
+    {
+        BeginEpisode(world, m_episodes[world] + m_start.stride());
+        return;
+    }
+    m_observer->CheckAction(action);
+    World& playing = m_worlds[world];
+    if (playing.IsPlaying())
+    {
+        m_observer->Imagine(playing.GetNetwork(), &m_counterfactuals[world * m_layout.actions()]);
+        const World::Step step = playing.Act(action);
+        m_statuses[world].elapsedSlots = step.elapsedSlots;
+        m_statuses[world].reward = step.reward;
+        Report(world, batch);
+    }
+}
+
+void
+WorldGroup::PlayBaseline(std::size_t world, ns3sched::Batch& batch)
+{
+    // Restarting the random streams costs about as much for each link as ten decisions do.
+    const auto restartWork = static_cast<int64_t>(10 * m_scenario->GetNLinks());
+    int64_t work = std::max<int64_t>(BASELINE_WORK / static_cast<int64_t>(m_worlds.size()), 1000);
+    while (work > 0 && m_worlds[world].IsPlaying())
+    {
+        work -= m_worlds[world].Play(work) + restartWork;
+        Report(world, batch);
+    }
+}
+
+void
+WorldGroup::Report(std::size_t world, ns3sched::Batch& batch)
+{
+    const World& played = m_worlds[world];
+    TraceRecorder* recorder = played.GetRecorder();
+    if (recorder != nullptr && (!played.IsPlaying() || recorder->GetNRows() > MAX_HELD_ROWS))
+    {
+        recorder->Flush(batch);
+    }
+    if (played.IsPlaying())
+    {
+        return;
+    }
+
+    const OutcomeCounts& counts = played.GetNetwork().transmitter->GetCounts();
+    const std::array<int64_t, 9> row{static_cast<int64_t>(world),
+                                     static_cast<int64_t>(m_episodes[world]),
+                                     counts.offered,
+                                     counts.Get(Outcome::ON_TIME),
+                                     counts.Get(Outcome::LATE),
+                                     counts.Get(Outcome::EXPIRED),
+                                     counts.Get(Outcome::OVERFLOWED),
+                                     played.GetDecisions(),
+                                     played.GetTotalReward()};
+    AppendBytes(*batch.mutable_finished(), row.data(), row.size());
+    if (const PacketWatch* watch = played.GetWatch())
+    {
+        ns3sched::Watched& watched = *batch.add_watched() = watch->GetReport();
+        watched.set_world(world);
+    }
+    m_statuses[world].terminated = 1;
+    if (m_start.autoreset())
+    {
+        BeginEpisode(world, m_episodes[world] + m_start.stride());
+    }
+}
+
+void
+WorldGroup::Observe(std::size_t world)
+{
+    const bool playing = m_worlds[world].IsPlaying();
+    m_statuses[world].active = playing ? 1 : 0;
+    if (m_plan.baseline)
+    {
+        return;
+    }
+    uint8_t* mask = &m_masks[world * m_layout.actions()];
+    mask[0] = 1; // Even after the end, since a masked policy needs something to pick.
+    if (playing)
+    {
+        const std::size_t before = m_rows.size();
+        m_observer->Observe(m_worlds[world].GetNetwork(),
+                            &m_headers[world * m_layout.header_fields_size()],
+                            m_rows,
+                            mask);
+        m_statuses[world].rows = (m_rows.size() - before) / m_layout.row_fields_size();
+    }
+}
+
+void
+WorldGroup::Pack(ns3sched::Batch& batch) const
+{
+    AppendBytes(*batch.mutable_statuses(), m_statuses.data(), m_statuses.size());
+    AppendBytes(*batch.mutable_headers(), m_headers.data(), m_headers.size());
+    AppendBytes(*batch.mutable_rows(), m_rows.data(), m_rows.size());
+    AppendBytes(*batch.mutable_masks(), m_masks.data(), m_masks.size());
+    AppendBytes(*batch.mutable_counterfactual_rewards(),
+                m_counterfactuals.data(),
+                m_counterfactuals.size());
+}
+
+} // namespace ns3

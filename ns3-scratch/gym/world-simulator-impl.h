@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_WORLD_SIMULATOR_IMPL_H
+#define NS3SCHED_WORLD_SIMULATOR_IMPL_H
+
+#include "ns3/default-simulator-impl.h"
+
+#include <type_traits>
+
+namespace ns3
+{
+
+/**
+ * Gives each world a clock and an event queue of its own.
+ *
+ * ns-3 has one simulator for the process. This one forwards to the selected world's, and keeps for
+ * itself only what must happen once, at the end.
+ */
+class WorldSimulatorImpl : public SimulatorImpl
+{
+  public:
+    static TypeId GetTypeId();
+
+    /// The process's simulator, installed at the first call. That must precede all use of ns-3's.
+    static WorldSimulatorImpl& Get();
+
+    /// An empty simulator at time 0, for one world.
+    static Ptr<DefaultSimulatorImpl> MakeInner();
+
+    WorldSimulatorImpl();
+
+    /// \param inner from MakeInner, or null for none; it must outlive its selection
+    void Select(DefaultSimulatorImpl* inner);
+
+    /// Stop(delay) returns void in ns-3.37, and an EventId in 3.44.
+    using StopResult = decltype(std::declval<SimulatorImpl&>().Stop(Time()));
+
+    void Destroy() override;
+    bool IsFinished() const override;
+    void Stop() override;
+    StopResult Stop(const Time& delay) override;
+    EventId Schedule(const Time& delay, EventImpl* event) override;
+    void ScheduleWithContext(uint32_t context, const Time& delay, EventImpl* event) override;
+    EventId ScheduleNow(EventImpl* event) override;
+    EventId ScheduleDestroy(EventImpl* event) override;
+    void Remove(const EventId& id) override;
+    void Cancel(const EventId& id) override;
+    bool IsExpired(const EventId& id) const override;
+    void Run() override;
+    Time Now() const override;
+    Time GetDelayLeft(const EventId& id) const override;
+    Time GetMaximumSimulationTime() const override;
+    void SetScheduler(ObjectFactory factory) override;
+    uint32_t GetSystemId() const override;
+    uint32_t GetContext() const override;
+    uint64_t GetEventCount() const override;
+
+  private:
+    DefaultSimulatorImpl& GetOwner(const EventId& id) const;
+
+    Ptr<DefaultSimulatorImpl> m_outer;
+    DefaultSimulatorImpl* m_selected;
+};
+
+} // namespace ns3
+
+#endif // NS3SCHED_WORLD_SIMULATOR_IMPL_H

@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_WORLD_H
+#define NS3SCHED_WORLD_H
+
+#include "../helper/scenario.h"
+#include "packet-watch.h"
+#include "trace-recorder.h"
+#include "world-simulator-impl.h"
+
+#include "ns3/object-factory.h"
+
+namespace ns3
+{
+
+/// What a series of episodes has in common.
+struct Plan
+{
+    uint64_t seed{0};
+    bool testPool{false};
+    std::optional<ObjectFactory> baseline; ///< without one, an agent decides
+    uint32_t agentActions{0};
+    bool trace{false};
+    std::string pcapPrefix;
+    int64_t watchPacket{-1};
+};
+
+/// Replaces the action of one decision.
+struct Intervention
+{
+    int64_t decision{-1};
+    uint32_t action{0};
+};
+
+/// One copy of a scenario with its own clock, which plays one episode after another.
+class World
+{
+  public:
+    /// An episode's number is ns-3's run number, of which there are this many.
+    static constexpr uint64_t MAX_EPISODES = uint64_t{1} << 51;
+
+    /// From one decision to the next.
+    struct Step
+    {
+        int64_t elapsedSlots{0};
+        float reward{0};
+    };
+
+    explicit World(const Scenario& scenario);
+    World(const World&) = delete;
+    World& operator=(const World&) = delete;
+    ~World();
+
+    /// Drops any episode in progress. For an agent, runs the new one to its first decision.
+    void Begin(const Plan& plan, uint64_t episode, Intervention intervention = {});
+
+    /// Takes an agent's action, and runs to the next decision or the end.
+    Step Act(uint32_t action);
+
+    /// Lets the baseline decide, to the end or for about this many decisions and packets.
+    /// \return how many it took
+    int64_t Play(int64_t work);
+
+    /// Drops any episode in progress.
+    void Abandon();
+
+    bool IsPlaying() const;
+    const Network& GetNetwork() const;
+    int64_t GetDecisions() const;
+    int64_t GetTotalReward() const;
+
+    /// Null unless the plan asks for them.
+    TraceRecorder* GetRecorder() const;
+    const PacketWatch* GetWatch() const;
+
+  private:
+    class Referee;
+
+    void AssignStreams(const Plan& plan, uint64_t episode);
+    std::optional<uint32_t> Decide();
+    uint32_t OpenStep(uint32_t action, int64_t slot);
+    void CloseStep(int64_t slot);
+    void Run();
+    void Finish();
+    int64_t GetWork() const;
+
+    bool m_rewardOnTime;
+    Ptr<DefaultSimulatorImpl> m_simulator;
+    Network m_network;
+    Ptr<DeadlineScheduler> m_baseline;
+    Intervention m_intervention;
+    std::unique_ptr<TraceRecorder> m_recorder;
+    std::unique_ptr<PacketWatch> m_watch;
+
+    bool m_playing{false};
+    bool m_stopped{false}; ///< whether the last run was stopped, rather than out of events
+    int64_t m_workLimit{0};
+    int64_t m_decisions{0};
+    int64_t m_stepSlot{0};
+    int64_t m_rewardBeforeStep{0};
+    Step m_step;
+};
+
+} // namespace ns3
+
+#endif // NS3SCHED_WORLD_H
