@@ -1,0 +1,121 @@
+"""Playing cells on Dask workers, which share nothing with this process but the connection."""
+
+import contextlib
+import functools
+import itertools
+import logging
+import os
+import queue
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Self
+
+from ns3sched.errors import SimulatorError, UserError
+from ns3sched.experiments.sweep.cell import Cell, Files, play_cell
+from ns3sched.progress import progress_bar
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
+
+# Every task carries its scenario's recordings, so the scheduler is not given all at once.
+CELLS_IN_FLIGHT = 256
+CONNECT_SECONDS = 10
+LOCAL_CONFIG = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.admin.tick.interval": "1s",
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+}
+
+
+class Cluster(contextlib.AbstractContextManager["Cluster"]):
+    """The workers of one or more sweeps. Nothing is started or contacted until a cell needs it.
+
+    :param scheduler: a Dask scheduler's address, or a client; None starts workers on this machine
+    :param workers: how many to start; by default, one for each core
+    """
+
+    def __init__(self, scheduler: "str | Client | None" = None, workers: int | None = None) -> None:
+        if scheduler is not None and workers is not None:
+            raise UserError("a scheduler has its own workers: give --scheduler or --workers, not both")
+        self._scheduler = scheduler
+        self._workers = workers or len(os.sched_getaffinity(0))
+        self._resources = contextlib.ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._resources.close()
+
+    def play(self, cells: Sequence[Cell], *, progress: bool) -> Iterator[tuple[Cell, Files | Exception]]:
+        """Yield each cell as it ends, with its files or what went wrong. Earlier cells start first.
+
+        Dask plays the cells of a lost worker again on another.
+        """
+        if not cells:
+            return
+        client = self._client
+        waiting = enumerate(cells)
+        running: dict[Future, Cell] = {}
+        ended: queue.SimpleQueue[Future] = queue.SimpleQueue()
+
+        def submit(count: int) -> None:
+            for place, cell in itertools.islice(waiting, count):
+                future = client.submit(functools.partial(play_cell, cell), priority=-place, pure=False)
+                running[future] = cell
+                future.add_done_callback(ended.put)
+
+        submit(max(CELLS_IN_FLIGHT, 2 * len(client.nthreads())))
+        with progress_bar("sweep", len(cells), "cells", show=progress) as bar:
+            while running:
+                try:
+                    future = ended.get(timeout=1)
+                except queue.Empty:
+                    bar.update(0)
+                    continue
+                if future.cancelled():
+                    raise SimulatorError("the Dask scheduler is gone: start the sweep again to go on")
+                yield running.pop(future), _outcome(future)
+                future.release()
+                bar.update()
+                submit(1)
+
+    @functools.cached_property
+    def _client(self) -> "Client":
+        import dask.config
+        from distributed import Client, LocalCluster
+
+        if isinstance(self._scheduler, Client):
+            return self._scheduler
+        if self._scheduler is None:
+            self._resources.enter_context(dask.config.set(LOCAL_CONFIG))
+            local = LocalCluster(
+                n_workers=self._workers,
+                threads_per_worker=1,
+                memory_limit=None,
+                host="127.0.0.1",
+                # Dask runs whatever it is sent. Keys made for this run keep the host's other users out.
+                security=True,
+                # Even without a dashboard Dask serves HTTP, by default on a fixed port.
+                dashboard_address="127.0.0.1:0",
+                scheduler_kwargs={"dashboard": False},
+                silence_logs=logging.CRITICAL,
+            )
+            self._resources.enter_context(local)
+            return self._resources.enter_context(Client(local, set_as_default=False))
+        try:
+            client = Client(self._scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise UserError(f"no Dask scheduler answers at {self._scheduler}: {error}") from error
+        self._resources.enter_context(client)
+        if not client.nthreads():
+            print(f"{self._scheduler} has no worker yet: waiting for one.", file=sys.stderr)
+        return client
+
+
+def _outcome(future: "Future") -> Files | Exception:
+    try:
+        return future.result()
+    except Exception as error:
+        return error

@@ -1,0 +1,79 @@
+"""Play what a sweep's folder lacks, then write its tables and plots."""
+
+import os
+from dataclasses import dataclass
+
+import polars as pl
+
+from ns3sched.errors import SimulatorError, UserError
+from ns3sched.experiments.sweep.cell import Cell
+from ns3sched.experiments.sweep.cluster import Cluster
+from ns3sched.experiments.sweep.file import Sweep
+from ns3sched.experiments.sweep.folder import SweepFolder, open_sweep_folder
+from ns3sched.experiments.sweep.plan import plan_cells
+from ns3sched.experiments.sweep.tables import tabulate_cells
+
+FAILURES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class SweepResult:
+    """A sweep after a start.
+
+    :param cells: those that are finished, as in the rows of ``results``
+    :param played: how many of them this start played
+    :param failures: what went wrong with the others, by label
+    """
+
+    folder: SweepFolder
+    cells: list[Cell]
+    results: pl.DataFrame
+    summary: pl.DataFrame
+    played: int
+    failures: dict[str, Exception]
+
+    def raise_failures(self) -> None:
+        """Raise if a cell failed: a ``UserError`` if the user's input is to blame for all."""
+        if not self.failures:
+            return
+        first_of_each: dict[str, str] = {}
+        for label, error in self.failures.items():
+            expected = isinstance(error, UserError | SimulatorError)
+            first_of_each.setdefault(str(error) if expected else f"{type(error).__name__}: {error}", label)
+        lines = [f"\n  ({label}) {message}" for message, label in first_of_each.items()]
+        mistakes = all(isinstance(error, UserError) for error in self.failures.values())
+        raise (UserError if mistakes else SimulatorError)(
+            f"{len(self.failures)} of {len(self.failures) + len(self.cells)} cells failed; "
+            f"starting again tries only those.{''.join(lines[:FAILURES_SHOWN])}"
+        )
+
+
+def run_sweep(
+    sweep: Sweep, out: str | os.PathLike[str], cluster: Cluster, *, progress: bool = True
+) -> SweepResult:
+    """Play the missing cells, keeping each as it ends. A failed cell is left out of the tables."""
+    from ns3sched.experiments.sweep.plots import plot_miss_rates
+
+    cells = plan_cells(sweep)
+    with open_sweep_folder(out, cells) as folder:
+        missing = {cell.key: cell for cell in cells if not folder.has(cell)}
+        errors = {}
+        # Seed by seed, so that an interrupted sweep has whole comparisons.
+        for cell, outcome in cluster.play(sorted(missing.values(), key=_seed), progress=progress):
+            if isinstance(outcome, Exception):
+                errors[cell.key] = outcome
+            else:
+                folder.store(cell, outcome)
+        finished = [cell for cell in cells if cell.key not in errors]
+        results = summary = pl.DataFrame()
+        if finished:
+            results, summary = tabulate_cells(finished, folder)
+            folder.write_output("results.csv", results.write_csv())
+            folder.write_output("summary.csv", summary.write_csv())
+            plot_miss_rates(folder, summary, [list(axis[0]) for axis in sweep.axes])
+    failures = {cell.label: errors[cell.key] for cell in cells if cell.key in errors}
+    return SweepResult(folder, finished, results, summary, sum(c.key in missing for c in finished), failures)
+
+
+def _seed(cell: Cell) -> int:
+    return cell.seed
