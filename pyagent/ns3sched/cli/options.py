@@ -3,11 +3,8 @@
 import argparse
 import json
 import math
-import tomllib
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
-
-from ns3sched.errors import UserError
 
 if TYPE_CHECKING:
     from ns3sched.scenario import Scenario
@@ -59,23 +56,9 @@ def add_scenario_arguments(parser: argparse.ArgumentParser) -> None:
 
 def scenario_from(args: argparse.Namespace) -> "Scenario":
     """The scenario that the arguments name, with their overrides."""
-    from ns3sched.scenario import load_scenario
+    from ns3sched.scenario import load_scenario, parse_assignment
 
-    return load_scenario(args.scenario, dict(map(parse_override, args.set)), args.unset)
-
-
-def parse_override(text: str) -> tuple[str, Any]:
-    """Split ``KEY=VALUE`` into the key and its TOML value, or the bare word."""
-    key, _, value = (part.strip() for part in text.partition("="))
-    if not key or not value or "\n" in value:
-        raise UserError(f"--set {text}: expected KEY=VALUE on one line, as in users.0.count=8")
-    try:
-        return key, tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError as error:
-        if value[0] in "[{\"'":
-            reason = str(error).partition(" (at ")[0]
-            raise UserError(f"--set {key}: {value} is not a TOML value: {reason}") from error
-        return key, value
+    return load_scenario(args.scenario, dict(map(parse_assignment, args.set)), args.unset)
 
 
 def add_simulator_arguments(parser: argparse.ArgumentParser) -> None:

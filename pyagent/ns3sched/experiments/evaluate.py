@@ -1,0 +1,180 @@
+"""Play several policies on the same episodes and compare them."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from ns3sched.bridge.batch import OUTCOMES, Batch
+from ns3sched.bridge.worlds import MAX_EPISODES, Worlds, check_whole_number
+from ns3sched.errors import UserError
+from ns3sched.experiments.comparison import Score, compare
+from ns3sched.experiments.episode_file import episode_columns, episode_file, refuse_existing
+from ns3sched.experiments.policies import resolve_policies
+from ns3sched.progress import progress_bar
+from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+Pool = Literal["train", "test"]
+
+DEFAULT_EPISODES = 100
+# A policy in Python costs a round trip a step, which this many worlds share.
+FUNCTION_WORLDS = 512
+NUMBERS_A_STEP = 2**19
+# Chosen before the scenario's size is known, so few enough for the largest.
+ATTACHED_WORLDS = 128
+EPISODE_ROW = np.dtype(
+    [*((name, np.uint32) for name in ("offered", *OUTCOMES)), ("decisions", np.int64), ("reward", np.float64)]
+)
+
+
+@dataclass(frozen=True)
+class Played:
+    """A policy's episodes: row n is episode n, with the fields of ``EPISODE_ROW``."""
+
+    policy: str
+    rows: np.ndarray
+
+    def score(self) -> Score:
+        return Score.from_episodes(self.policy, self.rows)
+
+
+def evaluate(
+    scenario: ScenarioSource, policies: Any = None, *, per_episode: bool = False, **options: Any
+) -> "pl.DataFrame":
+    """``ns3sched run`` for Python: a Polars dataframe with a row for each policy, in the order given.
+
+    :param policies: baselines' names, training folders, ``"FILE.py:NAME"``, Stable-Baselines3 models or
+        functions of (observations, masks): one, a list, or a mapping from names. None is every baseline.
+    :param per_episode: give a row for each policy and episode instead
+    :param options: ``episodes``, ``seed``, ``overrides`` and the other keywords of :func:`play_policies`
+    """
+    import polars as pl
+
+    played = play_policies(scenario, policies, **options)
+    if per_episode:
+        return pl.concat(
+            pl.DataFrame(episode_columns(each.rows))
+            .cast({pl.UInt32: pl.Int64})
+            .select(pl.lit(each.policy).alias("policy"), pl.all())
+            for each in played
+        )
+    return pl.DataFrame(compare([each.score() for each in played]))
+
+
+def play_policies(
+    scenario: ScenarioSource,
+    policies: Any = None,
+    *,
+    episodes: int = DEFAULT_EPISODES,
+    seed: int = 0,
+    pool: Pool = "test",
+    overrides: Mapping[str, Any] | None = None,
+    worlds: int | None = None,
+    csv: str | os.PathLike[str] | None = None,
+    trace: str | os.PathLike[str] | None = None,
+    pcap: bool = False,
+    progress: bool = True,
+    **worlds_options: Any,
+) -> Iterator[Played]:
+    """Yield each policy's episodes in turn. The files are complete once the iterator is exhausted.
+
+    :param overrides: scenario values by dotted key
+    :param worlds: episodes played side by side, which changes the speed alone
+    :param csv: a new file, for a row for each policy and episode
+    :param trace: a new folder, for the packet, channel and decision tables
+    :param pcap: add packet captures to the trace
+    :param worlds_options: ``simulator``, ``address``, ``timeout`` and ``processes``, as for ``Worlds``
+    """
+    episodes = check_whole_number("episodes", episodes, 1, MAX_EPISODES)
+    if worlds is not None:
+        worlds = check_whole_number("worlds", worlds, 1, MAX_EPISODES)
+    if pcap and trace is None:
+        raise UserError("packet captures go in the trace folder: --pcap needs --trace DIR")
+    if csv is not None:
+        refuse_existing(Path(csv))
+
+    with ExitStack() as stack:
+        simulators = _Simulators(stack, load_scenario(scenario, overrides), episodes, worlds, worlds_options)
+        first = simulators.for_baselines
+        own_simulator = any(worlds_options.get(key) is not None for key in ("simulator", "address"))
+        resolved = resolve_policies(policies, first.layout, own_simulator=own_simulator)
+        # Find a mistake in the last policy before the first has played for an hour.
+        for policy in resolved:
+            if isinstance(policy.act, str):
+                first.start(seed, pool, episodes=0, baseline=policy.act)
+
+        writer = None
+        if trace is not None:
+            from ns3sched.traces.writer import TraceWriter
+
+            writer = TraceWriter(
+                trace,
+                first.scenario,
+                first.layout,
+                seed,
+                pool,
+                sources={policy.name: policy.source for policy in resolved},
+                simulator=worlds_options.get("simulator"),
+            )
+            stack.enter_context(writer)
+        write_rows = stack.enter_context(episode_file(csv)) if csv is not None else None
+        bar = stack.enter_context(progress_bar("", episodes * len(resolved), "episodes", show=progress))
+
+        for policy in resolved:
+            bar.set_description(policy.name, refresh=False)
+            rows = np.zeros(episodes, EPISODE_ROW)
+            player = first if policy.in_simulator else simulators.for_functions
+            prefix = writer.pcap_prefix(policy.name) if writer and pcap else ""
+            options = {"episodes": episodes, "trace": writer is not None, "pcap_prefix": prefix}
+            for batch in _batches(player, policy, seed, pool, options):
+                if writer:
+                    writer.write(policy.name, batch)
+                if len(batch.finished):
+                    rows[batch.finished["episode"]] = batch.finished[list(EPISODE_ROW.names or ())]
+                bar.update(len(batch.finished))
+            if write_rows:
+                write_rows(policy.name, rows)
+            yield Played(policy.name, rows)
+
+
+def _batches(
+    worlds: Worlds, policy: Policy, seed: int, pool: Pool, options: dict[str, Any]
+) -> Iterator[Batch]:
+    try:
+        yield from worlds.play(policy.act, seed, pool, **options)
+    except UserError as error:
+        raise UserError(f"policy {policy.name}: {error}") from error
+
+
+class _Simulators:
+    """A run's worlds: one a core for baselines and many for functions, unless one set must serve both."""
+
+    def __init__(
+        self, stack: ExitStack, scenario: Scenario, episodes: int, count: int | None, options: dict[str, Any]
+    ) -> None:
+        self._open = lambda count, **more: stack.enter_context(
+            Worlds(scenario, min(count, episodes), **options | more)
+        )
+        # A simulator that the user started connects only once.
+        self._shared = count is not None or options.get("address") is not None
+        cores = options.get("processes") or len(os.sched_getaffinity(0))
+        self.for_baselines: Worlds = self._open(
+            count or (ATTACHED_WORLDS if self._shared else cores), processes=cores
+        )
+
+    @cached_property
+    def for_functions(self) -> Worlds:
+        if self._shared:
+            return self.for_baselines
+        layout = self.for_baselines.layout
+        numbers = max(layout.size + layout.actions, *(values.size for values in layout.constants.values()))
+        return self._open(max(1, min(FUNCTION_WORLDS, NUMBERS_A_STEP // numbers)))
