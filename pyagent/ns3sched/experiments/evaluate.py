@@ -15,7 +15,7 @@ from ns3sched.bridge.worlds import MAX_EPISODES, Worlds, check_whole_number
 from ns3sched.errors import UserError
 from ns3sched.experiments.comparison import Score, compare
 from ns3sched.experiments.episode_file import episode_columns, episode_file, refuse_existing
-from ns3sched.experiments.policies import resolve_policies
+from ns3sched.experiments.policies import Policy, resolve_policies
 from ns3sched.progress import progress_bar
 from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
 
