@@ -55,6 +55,7 @@ World::Abandon()
     m_playing = false;
     m_recorder.reset();
     m_watch.reset();
+    m_capture.reset();
 }
 
 void
@@ -79,6 +80,11 @@ World::Begin(const Plan& plan, uint64_t episode, Intervention intervention)
         m_watch = std::make_unique<PacketWatch>(m_network,
                                                 plan.watchPacket,
                                                 m_baseline ? UINT32_MAX : plan.agentActions);
+    }
+    if (!plan.pcapPrefix.empty())
+    {
+        const std::string path = plan.pcapPrefix + "episode-" + std::to_string(episode) + ".pcap";
+        m_capture = std::make_unique<CaptureFile>(m_network.transmitter, path);
     }
     m_intervention = intervention;
     m_decisions = 0;
@@ -183,6 +189,10 @@ World::Finish()
     CloseStep(endSlot);
     m_network.channel->ReportThrough(endSlot);
     m_playing = false;
+    if (m_capture)
+    {
+        m_capture->Close();
+    }
 }
 
 World::Step

@@ -3,6 +3,7 @@
 #ifndef NS3SCHED_WORLD_H
 #define NS3SCHED_WORLD_H
 
+#include "../helper/capture-file.h"
 #include "../helper/scenario.h"
 #include "packet-watch.h"
 #include "trace-recorder.h"
@@ -91,6 +92,7 @@ class World
     Intervention m_intervention;
     std::unique_ptr<TraceRecorder> m_recorder;
     std::unique_ptr<PacketWatch> m_watch;
+    std::unique_ptr<CaptureFile> m_capture;
 
     bool m_playing{false};
     bool m_stopped{false}; ///< whether the last run was stopped, rather than out of events

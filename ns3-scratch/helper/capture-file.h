@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_CAPTURE_FILE_H
+#define NS3SCHED_CAPTURE_FILE_H
+
+#include "../model/deadline-net-device.h"
+#include "trace-connections.h"
+
+#include "ns3/pcap-file-wrapper.h"
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace ns3
+{
+
+/**
+ * A pcap file of delivered packets, each dressed as IPv4 and UDP so that Wireshark can sort them.
+ *
+ * Link n has the address 10.1.0.0 + n and the port 50000 + n. A frame is as long as its packet,
+ * headers included, and its payload begins "packet 17 part 1/1": a packet too large for one
+ * datagram is cut into equal parts. Only the headers and that text are stored.
+ *
+ * A file that cannot be written raises UserMistake.
+ */
+class CaptureFile
+{
+  public:
+    CaptureFile(const Ptr<DeadlineNetDevice>& transmitter, std::string path);
+
+    /// Completes the file. Without this call, the latest packets are lost.
+    void Close();
+
+  private:
+    struct Delivery
+    {
+        int64_t timeNs;
+        int64_t number;
+        uint32_t sizeBytes;
+        uint16_t link;
+    };
+
+    void RecordOutcome(const PacketRecord& record, Outcome outcome, int64_t endNs);
+    void WritePending();
+    void WriteDatagram(const Delivery& delivery, uint64_t part, uint64_t parts);
+    void CheckFile() const;
+
+    std::string m_path;
+    Ptr<PcapFileWrapper> m_file;
+
+    /// Held back so that thousands of worlds with short episodes need no descriptor each.
+    std::vector<Delivery> m_pending;
+
+    TraceConnections m_connections;
+};
+
+} // namespace ns3
+
+#endif // NS3SCHED_CAPTURE_FILE_H

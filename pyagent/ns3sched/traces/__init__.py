@@ -1,0 +1,1 @@
+"""Traces of what became of each packet, and replays of what might have."""

@@ -1,0 +1,157 @@
+"""Writing a trace folder as the episodes are played."""
+
+import os
+import re
+import shutil
+from collections import Counter
+from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from ns3sched.bridge.batch import Batch
+from ns3sched.bridge.layout import Layout
+from ns3sched.errors import UserError
+from ns3sched.scenario import Scenario
+from ns3sched.storage import claim_folder, versions, write_manifest
+from ns3sched.traces.folder import FORMAT, MANIFEST, TABLES, table_path
+from ns3sched.traces.parquet import Columns, TableFile
+
+ROW_GROUP_ROWS = 2**18
+
+
+class TraceWriter:
+    """A context manager that leaves a whole trace or, after an exception, nothing.
+
+    The tables get their names and the manifest its ``finished`` only at the end, so what a killed process
+    leaves is no trace either.
+
+    :param scenario: the resolved scenario
+    :param sources: by policy name, what ``whatif`` rebuilds it from
+    :param simulator: the user's own build, which ``whatif`` will need too
+    """
+
+    def __init__(
+        self,
+        folder: str | os.PathLike[str],
+        scenario: Scenario,
+        layout: Layout,
+        seed: int,
+        pool: str,
+        *,
+        sources: Mapping[str, str | None] | None = None,
+        simulator: str | os.PathLike[str] | None = None,
+    ) -> None:
+        self.folder = claim_folder(folder)
+        self._scenario = scenario
+        self._sources = sources or {}
+        self._manifest: dict[str, Any] = {
+            "scenario": scenario.name,
+            "seed": int(seed),
+            "pool": pool,
+            "simulator": simulator and str(Path(simulator).resolve()),
+            "versions": versions("pyarrow"),
+            "layout": layout.to_json(),
+        }
+        self._files = {table: TableFile(self.folder / f".{table}.partial", table) for table in TABLES}
+        self._chunks: dict[str, list[Columns]] = {table: [] for table in TABLES}
+        self._rows: Counter[str] = Counter()
+        self._episodes: Counter[str] = Counter()
+        self._policy = ""
+        self._captures: dict[str, Path] = {}
+        self._made: list[Path] = []
+        # Arrow encodes without the GIL, so the simulators need not wait for it.
+        self._encoder = ThreadPoolExecutor(1)
+        self._encoding: list[Future[None]] = []
+
+    def __enter__(self) -> Self:
+        try:
+            write_manifest(self.folder / MANIFEST, FORMAT, {"finished": False, **self._manifest})
+            self._scenario.save(self.folder)
+        finally:
+            self._made = list(self.folder.iterdir())
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        finished = False
+        try:
+            if kind is None:
+                self._finish()
+                finished = True
+        finally:
+            self._encoder.shutdown(cancel_futures=True)
+            if not finished:
+                self._discard()
+
+    def write(self, policy: str, batch: Batch) -> None:
+        """Add a batch's rows under a policy's name."""
+        if policy != self._policy:
+            self._flush_all()
+            self._policy = policy
+        self._episodes[policy] += len(batch.finished)
+        for table, columns in batch.trace:
+            self._chunks[table].append(columns)
+            self._rows[table] += len(columns["episode"])
+            if self._rows[table] >= ROW_GROUP_ROWS:
+                self._flush(table)
+
+    def pcap_prefix(self, policy: str) -> str:
+        """Where the simulator is to write a policy's captures: a folder of their own under ``pcap``."""
+        if policy not in self._captures:
+            name = re.sub(r"[^\w-]+", "_", policy, flags=re.ASCII).strip("_")[-100:] or "policy"
+            while (self.folder / "pcap" / name).exists():
+                name += "_"
+            self._captures[policy] = self.folder / "pcap" / name
+            self._captures[policy].mkdir(parents=True)
+        return f"{self._captures[policy].resolve()}{os.sep}"
+
+    def _flush(self, table: str) -> None:
+        chunks, self._chunks[table], self._rows[table] = self._chunks[table], [], 0
+        if chunks:
+            self._wait_for_encoder(backlog=len(TABLES) - 1)
+            self._encoding.append(self._encoder.submit(self._files[table].write_group, self._policy, chunks))
+
+    def _flush_all(self) -> None:
+        for table in TABLES:
+            self._flush(table)
+
+    def _wait_for_encoder(self, backlog: int) -> None:
+        while len(self._encoding) > backlog:
+            try:
+                self._encoding.pop(0).result()
+            except OSError as error:
+                raise self._cannot_write(error) from error
+
+    def _finish(self) -> None:
+        self._flush_all()
+        self._wait_for_encoder(backlog=0)
+        try:
+            for table, file in self._files.items():
+                file.close()
+                file.path.rename(table_path(self.folder, table))
+        except OSError as error:
+            raise self._cannot_write(error) from error
+        summary = {
+            "finished": True,
+            "episodes": self._episodes[self._policy],
+            "policies": {policy: self._sources.get(policy) for policy in self._episodes},
+            "captures": {policy: f"pcap/{path.name}" for policy, path in self._captures.items()},
+            "table_bytes": {table: table_path(self.folder, table).stat().st_size for table in TABLES},
+        }
+        write_manifest(self.folder / MANIFEST, FORMAT, summary | self._manifest)
+
+    def _discard(self) -> None:
+        """Half a trace is of no use, and would stand in the way of running the command again."""
+        for table, file in self._files.items():
+            with suppress(OSError):
+                file.close()
+            self._made += [file.path, table_path(self.folder, table)]
+        for path in self._made:
+            path.unlink(missing_ok=True)
+        if self._captures:
+            shutil.rmtree(self.folder / "pcap", ignore_errors=True)
+
+    def _cannot_write(self, error: OSError) -> UserError:
+        reason = os.strerror(error.errno) if error.errno else error
+        return UserError(f"{self.folder}: cannot write the trace: {reason}")
