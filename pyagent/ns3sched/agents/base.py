@@ -19,9 +19,7 @@ from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.envs.sb3 import SchedulingVecEnv, make_sb3_env
 from ns3sched.errors import UserError
-from ns3sched.scenario import Scenario, load_scenario
-
-ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | Scenario
+from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
 
 
 class Agent(BaseAlgorithm):
@@ -60,7 +58,7 @@ class Agent(BaseAlgorithm):
         #: The share of the budget that is spent, where that is not measured in steps.
         self.budget_spent: Callable[[], float] | None = None
         #: No world has begun this training episode or a later one.
-        self.next_episode = self.scheduling_env.first_episode + env.num_envs
+        self.next_episode = (self.scheduling_env.first_episode or 0) + env.num_envs
         super().__init__(
             env=env,
             learning_rate=self.settings.learning_rate_at,

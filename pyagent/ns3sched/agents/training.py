@@ -13,14 +13,14 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
-from ns3sched.agents.base import Agent, ScenarioSource
+from ns3sched.agents.base import Agent
 from ns3sched.agents.curve import read_curve
 from ns3sched.agents.curve_plot import baseline_miss_rates, plot_curve
 from ns3sched.agents.folder import TrainingFolder
 from ns3sched.agents.recorder import Budget, Recorder
 from ns3sched.agents.registry import agent_class, check_agent
 from ns3sched.errors import UserError
-from ns3sched.scenario import load_scenario
+from ns3sched.scenario import ScenarioSource, load_scenario
 from ns3sched.storage import claim_folder
 
 
