@@ -1,0 +1,154 @@
+"""The settings of the Q-learning agents, and their presets."""
+
+import dataclasses
+from typing import TYPE_CHECKING, Any, Self
+
+from ns3sched.agents.settings import Settings, between, horizon_slots, one_of
+
+if TYPE_CHECKING:
+    from ns3sched.bridge.layout import Layout
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class QSettings(Settings):
+    """A *round* is one step of every world.
+
+    :param double: let the network choose the next action, and its target copy value it
+    :param dueling: a Q-value is the decision's value plus how far the action's score lies below the best
+    :param return_steps: rewards in a target before it falls back on the target network
+    :param loss: of the TD error
+    :param max_grad_norm: longer gradients are shortened to this; 0 never does
+    :param batch_size: transitions in an update
+    :param buffer_size: transitions in the replay buffer
+    :param learning_starts: transitions that the buffer holds before the first update
+    :param train_freq: rounds between bursts of updates
+    :param gradient_steps: updates in a burst
+    :param target_interval: updates between moves of the target network
+    :param tau: the share of the way to the network that it moves; 1 copies
+    :param exploration: epsilon falls in a straight line over ``exploration_fraction`` of the budget, or
+        geometrically, by ``epsilon_decay`` a round
+    :param priority: how transitions are drawn; see ``q_priorities`` for its three numbers
+    """
+
+    double: bool
+    dueling: bool
+    return_steps: int = between(1, 1000)
+    loss: str = one_of("squared", "huber")
+    max_grad_norm: float = between(0)
+    batch_size: int = between(1, 2**16)
+    buffer_size: int = between(1, 10**8)
+    learning_starts: int = between(0)
+    train_freq: int = between(1)
+    gradient_steps: int = between(1)
+    target_interval: int = between(1)
+    tau: float = between(0, 1)
+    exploration: str = one_of("linear", "geometric")
+    epsilon_start: float = between(0, 1)
+    epsilon_end: float = between(0, 1)
+    exploration_fraction: float = between(1e-6, 1)
+    epsilon_decay: float = between(0, 1)
+    priority: str = one_of("uniform", "proportional", "rank")
+    priority_alpha: float = between(0, 1)
+    priority_beta: float = between(0, 1)
+    priority_epsilon: float = between(1e-9, 1)
+    gap: float = between(0, 1)
+    duel: str = one_of("max", "mean", "sum")
+
+    @classmethod
+    def from_preset(cls, agent: str, preset: str, layout: "Layout") -> Self:
+        algorithm = {
+            "double": agent != "dqn",
+            "priority": "proportional" if agent == "ddqn-per" else "uniform",
+        }
+        if preset == "tuned":
+            chosen = _tuned(layout)
+        elif agent == "dqn":
+            chosen = _ROY_GROSS
+        else:
+            chosen = _SHARMA | {"learning_rate": 8e-6 if agent == "ddqn-per" else 9e-6}
+        return cls(**_COMMON | algorithm | chosen)
+
+    def epsilon(self, rounds: int, progress_remaining: float) -> float:
+        """The chance of a random action after this many rounds, with this share of the budget left."""
+        if self.exploration == "geometric":
+            return max(self.epsilon_start * self.epsilon_decay**rounds, self.epsilon_end)
+        fallen = min((1 - progress_remaining) / self.exploration_fraction, 1)
+        return self.epsilon_start + fallen * (self.epsilon_end - self.epsilon_start)
+
+
+_COMMON: dict[str, Any] = {
+    "anneal": False,
+    "gamma": 0.99,
+    "discount_by_time": False,
+    "dueling": False,
+    "return_steps": 1,
+    "train_freq": 1,
+    "gradient_steps": 1,
+    "target_interval": 1,
+    "exploration": "linear",
+    "epsilon_start": 1.0,
+    "exploration_fraction": 0.1,
+    # Sharma et al., Table I.
+    "epsilon_decay": 0.9999,
+    "priority_alpha": 0.6,
+    "priority_beta": 0.4,
+    "priority_epsilon": 0.001,
+    "gap": 0.0,
+    "duel": "max",
+}
+
+# Their Table I where it applies, and Stable-Baselines3's defaults elsewhere.
+_ROY_GROSS: dict[str, Any] = {
+    "steps": 100_000,
+    "worlds": 1,
+    "network": "relu-places",
+    "width": 64,
+    "learning_rate": 0.001,
+    "batch_size": 64,
+    "loss": "huber",
+    "max_grad_norm": 10.0,
+    "buffer_size": 1_000_000,
+    "learning_starts": 100,
+    "train_freq": 4,
+    "target_interval": 2500,  # 10,000 steps
+    "tau": 1.0,
+    "epsilon_end": 0.05,
+}
+
+_SHARMA: dict[str, Any] = {
+    "network": "sharma",
+    "width": 26,
+    "batch_size": 64,
+    "loss": "squared",
+    "max_grad_norm": 0.0,
+    "buffer_size": 200_000,
+    "exploration": "geometric",
+    "epsilon_end": 0.0001,
+    # The paper leaves these open, and the discount.
+    "steps": 1_500_000,
+    "worlds": 8,
+    "learning_starts": 1000,
+    "tau": 0.005,
+}
+
+
+def _tuned(layout: "Layout") -> dict[str, Any]:
+    return {
+        "steps": 2_000_000,
+        "worlds": 256,
+        "network": "shared",
+        "width": 32,
+        "learning_rate": 0.002,
+        "anneal": True,
+        "gamma": 1 - 1 / horizon_slots(layout),
+        "discount_by_time": True,
+        "dueling": True,
+        "return_steps": 3,
+        "batch_size": 512,
+        "loss": "squared",
+        "max_grad_norm": 0.0,
+        "buffer_size": 200_000,
+        "learning_starts": 5000,
+        "tau": 0.05,
+        "epsilon_end": 0.05,
+    }
