@@ -103,6 +103,7 @@ def test_a_wrong_row_is_refused_with_its_line(read, rows, message):
         ("0,5\n1,5", {}, "line 1: expected a header with the columns time_s and size_bytes"),
         ("0,5\ntime_s,size_bytes\n1,5\n2,5", {}, "line 1: '0,5' is neither a title nor a row"),
         ("x,5\n1,5\n2,5", NUMBERED, "line 1: 'x,5' is neither a title nor a row"),
+        ('0,5,a\n1,5,"\n2,5,"\n3,5,b', NUMBERED, "line 2: a quotation mark is not closed"),
         ("0 5 9\n1 9\n", NUMBERED, "line 2: the table is 3 cells wide"),
         ("time_s,size_bytes,Time_s\n0,1,2", {}, "two columns are named time_s"),
         ("0,5\n1,5", {"time": 1, "size": 3}, "has numbers in columns 1 and 3"),

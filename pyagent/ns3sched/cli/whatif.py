@@ -116,7 +116,7 @@ def _print_report(found: "WhatIf", trace: "Trace", limit: int | None) -> None:
         ]
     )
     if limit and len(ranked) > limit:
-        print(f"... and {len(ranked) - limit} more, none of them better: --all prints them.")
+        print(f"... and {len(ranked) - limit} more: --all prints them.")
 
 
 def _ms(nanoseconds: int) -> str:

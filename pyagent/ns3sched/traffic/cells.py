@@ -163,10 +163,19 @@ def _take_rows(path: Path, lines: list[str], layout: _Layout) -> tuple[dict[str,
                 for take, place in takers:
                     take(row[place])
                 row_lines.append(line)
+            if line < start + reader.line_num:
+                _check_quoted_lines(path, lines[line : start + reader.line_num], line, layout)
             line = start + reader.line_num + 1
     except csv.Error as error:
         raise UserError(f"{path}, line {line}: a quotation mark is out of place ({error})") from error
     return cells, row_lines
+
+
+def _check_quoted_lines(path: Path, quoted: list[str], line: int, layout: _Layout) -> None:
+    """A remark in quotes may run over several lines, but two stray quotes must not swallow rows."""
+    for row in (_split(text, layout.separator) for text in quoted):
+        if all(place < len(row) and _is_number(row[place]) for place in layout.places.values()):
+            raise UserError(f"{path}, line {line}: a quotation mark is not closed before the next row")
 
 
 def _separators(line: str) -> str:
