@@ -79,7 +79,7 @@ def _pcapng_frames(data: mmap.mmap) -> Frames:
             packet = struct.Struct(packet_block.__hdr_fmt__)
             order = ">" if big else "<"
             block_start = struct.Struct(f"{order}II")
-            clocks = []
+            clocks: list[tuple[int, int]] = []
         kind, size = block_start.unpack_from(data, offset)
         # A block ends with its size again.
         if size < 12 or data[offset + size - 4 : offset + size] != data[offset + 4 : offset + 8]:
