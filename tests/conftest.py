@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -13,4 +14,13 @@ def shared():
     folder = Path(__file__).resolve().parents[2] / "shared"
     if not folder.is_dir():
         pytest.skip("the third-party recordings are not beside this checkout")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def built():
+    """The build folder, with the C++ examples and tests in it."""
+    folder = Path(os.environ.get("NS3SCHED_BUILD", Path(__file__).resolve().parents[1] / "build/editable"))
+    if not (folder / "examples/own-scheduler").is_file():
+        pytest.skip("the C++ examples and tests are not built: ./run test builds them")
     return folder

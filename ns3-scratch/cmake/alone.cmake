@@ -58,6 +58,7 @@ find_path(NS3_INCLUDE_DIR ns3/simulator.h HINTS ${NS3SCHED_NS3_PREFIX}/include R
 add_library(ns3sched-ns3 INTERFACE)
 target_include_directories(ns3sched-ns3 SYSTEM INTERFACE ${NS3_INCLUDE_DIR})
 target_link_libraries(ns3sched-ns3 INTERFACE ${NS3_LIBRARY_network} ${NS3_LIBRARY_core})
+target_compile_definitions(ns3sched-ns3 INTERFACE NS3_LOG_ENABLE)
 
 function(ns3sched_add_program name)
   cmake_parse_arguments(PROGRAM "" "" "SOURCES;LIBRARIES;MODULES" ${ARGN})
