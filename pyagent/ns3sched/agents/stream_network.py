@@ -68,7 +68,6 @@ class StreamNetwork(Network):
         kibits, lives = table[..., self.kibits], table[..., self.lives]
         slots_left = np.maximum(lives * self.deadline_slots, 1)
         ahead = kibits.cumsum(axis=-1) / share * (kibits > 0)
-        unoffered = (1 - layout.field(observations, "progress"))[:, None] * layout.packets
         head = kibits[..., 0] / share
         general = columns(
             backlog,
@@ -86,7 +85,6 @@ class StreamNetwork(Network):
             np.exp(-np.minimum(head, 20) / 2) * (head > 0),
             (head > 0) / slots_left[..., 0],
             head > slots_left[..., 0] * self.streams,
-            1 / (1 + unoffered),
         )
         sizes = np.arcsinh(kibits / self.packet_kibit)
         summary = np.concatenate((general, sizes, lives, np.arcsinh(2 * ahead / slots_left)), axis=-1)

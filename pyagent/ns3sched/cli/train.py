@@ -44,8 +44,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
+    from ns3sched.scenario import parse_assignment
+
     scenario = options.scenario_from(args)
-    settings = dict(map(options.parse_override, args.setting))
+    settings = dict(map(parse_assignment, args.setting))
     # Before torch loads, so that a typing mistake is answered at once.
     check_agent(args.agent, args.preset or "tuned", settings, scenario.model)
     from ns3sched.agents.training import train
