@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import numpy as np
 import polars as pl
@@ -158,3 +160,15 @@ def test_sb3_models_play_deterministically_and_masked_if_they_can():
     assert episodes_of(plain)["late"].sum() > 0 == episodes_of(masked)["late"].sum()
     with pytest.raises(UserError, match="built for observations"):
         episodes_of(plain, "streams-busy")
+
+
+def test_one_simulator_that_the_user_starts_serves_the_whole_run(tmp_path):
+    address, policies = f"ipc://{tmp_path}/run", ["edf", first_feasible, "spt"]
+    simulator = subprocess.Popen(
+        [sys.executable, "-m", "ns3sched", "sim", "downlink-busy", "--agent", address]
+    )
+    try:
+        assert episodes_of(policies, address=address, timeout=60).equals(episodes_of(policies))
+        assert simulator.wait(30) == 0
+    finally:
+        simulator.kill()

@@ -23,8 +23,8 @@ CAUSES = (
     Cause(
         "no_chance",
         "no chance",
-        "It had no chance: no slot start from its arrival on at which, sent at that slot's rate, "
-        "it would have been on time.",
+        "It could never have made it on that channel. A chance is a slot start, from its arrival on, "
+        "at which it would have been on time if sent at that slot's rate.",
         "Alone on its stream, at the highest rate out of outage in every slot of its life, "
         "it would still have expired.",
     ),

@@ -37,7 +37,7 @@ def service_cells(figures: Figures) -> dict[str, str]:
     """Goodput, delay percentiles and, for a whole policy, fairness."""
     cells = {
         "goodput kbit/s": _number(figures["goodput_bps"] / 1000, 1),
-        **{f"{name} ms": _number(delay, 2) for name, delay in figures["delay_ms"].items()},
+        **{f"{name} ms": _number(delay, 3) for name, delay in figures["delay_ms"].items()},
     }
     if "jain_fairness" in figures:
         cells["Jain"] = _number(figures["jain_fairness"], 4)

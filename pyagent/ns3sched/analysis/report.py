@@ -24,7 +24,7 @@ from ns3sched.traces.folder import Trace, open_trace
 
 # Pairs of a policy and a link. With the timeline's limits, this keeps a report under 10 MB.
 MOST_LINK_ROWS = 600
-CAUSE_STYLES = (("#6b7280", "circle"), ("#0072b2", "diamond"), ("#d55e00", "x"), ("#e69f00", "triangle-down"))
+CAUSE_STYLES = (("#9aa3ad", "circle"), ("#443983", "diamond"), ("#d7301f", "x"), ("#e8b323", "triangle-down"))
 
 
 def analyze(
@@ -124,7 +124,7 @@ def _render(trace: Trace, summary: Summary, timeline: dict[str, Any]) -> str:
             "causes": causes,
             "outcomes": OUTCOMES,
             "link_kind": link_kind,
-            "timeline": {**timeline, "first_policies": [ranking[0], ranking[-1]]},
+            "timeline": {**timeline, "first_policies": [ranking[0], ranking[len(ranking) // 2]]},
         },
         style=_page_file("report.css"),
         script="\n".join(map(_page_file, ("plots.js", "figures.js", "timeline.js"))),

@@ -27,6 +27,7 @@ def timeline_data(trace: Trace, episode: int, first_packet: int) -> dict[str, An
     longest = tables[ends_ns.index(max(ends_ns))]
     return {
         "episode": episode,
+        "slot": trace.layout.slot_ns / 1e6,
         "first_packet": window.packets[0],
         "last_packet": window.packets[-1],
         "size_bytes": played[0]["size_bytes"].to_list(),
@@ -40,12 +41,18 @@ def timeline_data(trace: Trace, episode: int, first_packet: int) -> dict[str, An
                 "end": _milliseconds(packets["end_ns"]),
                 "outcome": packets["outcome"].to_list(),
                 "cause": find_causes(each, window, packets).tolist(),
-                "whatif": shlex.join(["ns3sched", "whatif", ".", f"--policy={policy}"])
-                + f" --episode {episode}",
+                "whatif": _whatif_command(trace, policy, episode),
             }
             for policy, each, packets in zip(trace.policies, tables, played, strict=True)
         ],
     }
+
+
+def _whatif_command(trace: Trace, policy: str, episode: int) -> str | None:
+    """All but ``--packet``. No command can replay a policy that was a Python object."""
+    source = trace.sources[policy]
+    words = ["ns3sched", "whatif", ".", "--policy", source or "", "--episode", str(episode)]
+    return source and shlex.join(words + (["--simulator", trace.simulator] if trace.simulator else []))
 
 
 def _channel(tables: PolicyTables, window: Window, from_ns: int, to_ns: int) -> dict[str, Any]:

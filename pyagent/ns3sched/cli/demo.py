@@ -10,7 +10,7 @@ from ns3sched.cli.run import print_comparison
 
 SCENARIO = "downlink-busy"
 AGENT = "cppo"
-STEPS = 1_500_000
+STEPS = 1_000_000
 EPISODES = 200
 RESULTS = Path("results")
 
@@ -41,7 +41,7 @@ def execute(args: argparse.Namespace) -> None:
         print(text, file=sys.stderr if args.json else sys.stdout, flush=True)
 
     folder = claim_folder(args.out) if args.out is not None else _new_folder()
-    agent, trace = folder / "agent", folder / "trace"
+    agent, trace = folder / AGENT, folder / "trace"
     say(f"1. Training {AGENT} on {SCENARIO} against live ns-3, for {args.steps:,} decisions.")
     from ns3sched.agents.training import train
 

@@ -129,18 +129,22 @@ def play_policies(
         write_rows = stack.enter_context(episode_file(csv)) if csv is not None else None
         bar = stack.enter_context(progress_bar("", episodes * len(resolved), "episodes", show=progress))
 
-        for policy in resolved:
+        for place, policy in enumerate(resolved):
             bar.set_description(policy.name, refresh=False)
             rows = np.zeros(episodes, EPISODE_ROW)
             player = first if policy.in_simulator else simulators.for_functions
             prefix = writer.pcap_prefix(policy.name) if writer and pcap else ""
             options = {"episodes": episodes, "trace": writer is not None, "pcap_prefix": prefix}
+            done = place * episodes
             for batch in _batches(player, policy, seed, pool, options):
                 if writer:
                     writer.write(policy.name, batch)
                 if len(batch.finished):
                     rows[batch.finished["episode"]] = batch.finished[list(EPISODE_ROW.names or ())]
-                bar.update(len(batch.finished))
+                done += len(batch.finished)
+                # Hundreds of worlds finish at about the same time, so count the parts of episodes too.
+                begun = 0 if policy.in_simulator else first.layout.field(batch.observations, "progress").sum()
+                bar.update(done + int(begun) - bar.n)
             if write_rows:
                 write_rows(policy.name, rows)
             yield Played(policy.name, rows)

@@ -46,7 +46,7 @@ def resolve_policies(policies: Any, layout: "Layout", *, own_simulator: bool = F
     """
     if policies is None:
         policies = layout.baselines
-    if isinstance(policies, str) or not isinstance(policies, Iterable):
+    if isinstance(policies, str) or callable(policies) or not isinstance(policies, Iterable):
         policies = [policies]
     named = policies.items() if isinstance(policies, Mapping) else ((None, policy) for policy in policies)
     resolved: dict[str, Policy] = {}

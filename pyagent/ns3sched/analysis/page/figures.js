@@ -2,6 +2,7 @@
 
 const results = data.results;
 const policyRows = results.map((_, index) => index);
+const significant = (number) => (number === 0 ? "0" : number.toPrecision(3));
 
 function policyAxis() {
   return axis("", {
@@ -25,10 +26,9 @@ function estimates(figures, key) {
   const limits = figures.map((each) => each[`${key}_ci95`].map((limit) => 100 * limit));
   return {
     values,
+    lowest: Math.min(...limits.map(([low]) => low)),
     highest: Math.max(...limits.map(([, high]) => high)),
-    text: values.map((value, i) =>
-      value === null ? "" : `${value.toPrecision(3)} (${limits[i].map((limit) => limit.toPrecision(3)).join(" to ")})`,
-    ),
+    text: values.map((value, i) => (value === null ? "" : `${significant(value)} (${limits[i].map(significant).join(" to ")})`)),
     bars: {
       array: values.map((value, i) => limits[i][1] - value),
       arrayminus: values.map((value, i) => value - limits[i][0]),
@@ -44,19 +44,20 @@ function drawComparison() {
   const gaps = estimates(results, "difference_from_best");
   const color = policyRows.map(policyColor);
   const shared = { y: policyRows, hoverinfo: "text" };
-  const numbers = {
+  const numbers = ({ values, bars }, text) => ({
     y: policyRows,
-    x: rates.values.map((value, i) => value + rates.bars.array[i]),
-    text: rates.values.map((value) => `  ${value === 0 ? 0 : value.toPrecision(3)}`),
+    x: values.map((value, i) => value + bars.array[i]),
+    text: values.map((value, i) => `\u2002${text(significant(value), results[i])}`),
     mode: "text",
     textposition: "middle right",
     hoverinfo: "skip",
     cliponaxis: false,
-  };
+  });
   const traces = [
     { ...shared, type: "bar", orientation: "h", x: rates.values, error_x: rates.bars, hovertext: rates.text, marker: { color }, width: 0.6 },
-    numbers,
-    { ...shared, mode: "markers", xaxis: "x2", x: gaps.values, error_x: gaps.bars, hovertext: gaps.text, marker: { color, size: 8 } },
+    numbers(rates, (number) => number),
+    { ...shared, mode: "markers", xaxis: "x2", x: gaps.values, error_x: gaps.bars, hovertext: gaps.text, marker: { color, size: 7 } },
+    { ...numbers(gaps, (number, result) => (result.best ? "best" : `+${number}`)), xaxis: "x2" },
   ];
   const paired = results.length > 1;
   draw("comparison", paired ? traces : traces.slice(0, 2), {
@@ -64,7 +65,12 @@ function drawComparison() {
     showlegend: false,
     yaxis: policyAxis(),
     xaxis: axis("Missed packets (%)", { domain: [0, paired ? 0.56 : 1], range: [0, 1.14 * rates.highest] }),
-    xaxis2: axis("Paired difference from the best (points)", { domain: [0.62, 1], zeroline: true, zerolinecolor: "#8b949e" }),
+    xaxis2: axis("Paired difference from the best (points)", {
+      domain: [0.61, 1],
+      range: [gaps.lowest - 0.05 * gaps.highest, 1.25 * gaps.highest],
+      zeroline: true,
+      zerolinecolor: "#8b949e",
+    }),
   });
 }
 
@@ -113,17 +119,18 @@ function drawDelay() {
 
 function drawLinks() {
   const links = results[0].links.map((each) => each.link);
+  const crowded = links.length * results.length > 80;
   const traces = results.map((result, index) => {
     const rates = estimates(result.links, "miss_rate");
     return {
       name: label(result.policy),
       x: links.map((_, place) => place + 0.7 * ((index + 0.5) / results.length - 0.5)),
       y: rates.values,
-      error_y: { ...rates.bars, color: policyColor(index), width: links.length > 16 ? 0 : 3 },
+      error_y: { ...rates.bars, color: policyColor(index) + (crowded ? "30" : ""), width: crowded ? 0 : 3 },
       hovertext: rates.text,
       hoverinfo: "text+name",
       mode: "markers",
-      marker: { color: policyColor(index), symbol: SYMBOLS[index % SYMBOLS.length], size: links.length > 16 ? 4 : 8 },
+      marker: { color: policyColor(index), symbol: SYMBOLS[index % SYMBOLS.length], size: crowded ? 5 : 8 },
     };
   });
   const ticks = links.map((_, place) => place).filter((place) => place % Math.ceil(links.length / 20) === 0);

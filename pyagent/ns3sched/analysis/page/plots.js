@@ -21,7 +21,7 @@ function label(name) {
 
 function axis(title, settings = {}) {
   return {
-    title: { text: title, standoff: 8 },
+    title: { text: title, standoff: 8, font: { size: 14 } },
     showline: true,
     linecolor: INK,
     ticks: "outside",

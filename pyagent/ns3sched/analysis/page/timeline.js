@@ -4,10 +4,12 @@ const timeline = data.timeline;
 const LINKS_AT_ONCE = 6;
 const MOST_ROWS_A_LANE = 12;
 const PACKETS_AT_FIRST = 45;
+const SLOTS_AT_FIRST = 300;
 // Heights, in rows of packets.
-const STRIP_HEIGHT = 1.3;
+const STRIP_HEIGHT = timeline.unit === "dB" ? 3 : 1.3;
 const TITLE_HEIGHT = 2.4;
-const ROW_PIXELS = 10;
+const ROW_PIXELS = 11;
+const NO_COMMAND = "None: this policy was a Python object. Pass it to ns3sched.traces.whatif.what_if.";
 const DECIBEL_RANGE = [-20, 10];
 
 const menus = ["timeline-upper", "timeline-lower"].map(element).filter(Boolean);
@@ -38,8 +40,8 @@ function makeLayers() {
   const area = (name, fillcolor) => layer(name, { fill: "toself", fillcolor, line: { width: 0 } });
   const marks = (name, marker) => layer(name, { mode: "markers", marker });
   return {
-    bad: area("bad channel", "#eef0f3"),
-    strip: area(timeline.unit === "dB" ? "gain" : "rate", "#b9c6d3"),
+    bad: area("bad channel", "#efefef"),
+    strip: area(timeline.unit === "dB" ? "gain" : "rate", "#c5d3e0"),
     border: layer("", { line: { color: "#c4cad1", width: 1 }, showlegend: false }),
     spare: layer("", { line: { color: "#aab2bb", width: 1, dash: "1px,2px" }, showlegend: false }),
     wait: layer("waiting", { line: { color: "#59636e", width: 1.3 } }),
@@ -47,9 +49,9 @@ function makeLayers() {
     lost: layer("sent in vain", { line: { color: "#f2a7a0", width: 6 } }),
     deadline: marks("deadline", { symbol: "line-ns", size: 7, line: { color: INK, width: 1.2 } }),
     ...Object.fromEntries(
-      data.causes.map((cause, index) => [
-        index,
-        marks(`missed: ${cause.label}`, { symbol: cause.symbol, size: 9, color: cause.color, line: { color: "white", width: 0.5 } }),
+      data.causes.map((cause) => [
+        cause.key,
+        marks(`missed: ${cause.label}`, { symbol: cause.symbol, size: 10, color: cause.color, line: { color: "white", width: 0.5 } }),
       ]),
     ),
     pointer: { ...marks("", { opacity: 0 }), showlegend: false, hoverinfo: "text", text: [], customdata: [] },
@@ -87,7 +89,7 @@ function addPacket(layers, policy, packet, y) {
   if (start !== null) addPath(cause < 0 ? layers.sent : layers.lost, [start, end], [y, y]);
   if (end < deadline) addPath(layers.spare, [end, deadline], [y, y]);
   addPath(layers.deadline, [deadline], [y]);
-  if (cause >= 0) addPath(layers[cause], [end], [y]);
+  if (cause >= 0) addPath(layers[data.causes[cause].key], [end], [y]);
 
   const number = timeline.first_packet + packet;
   const ms = (time) => `${Number(time.toFixed(3))} ms`;
@@ -101,7 +103,7 @@ function addPacket(layers, policy, packet, y) {
     layers.pointer.x.push(x);
     layers.pointer.y.push(y);
     layers.pointer.text.push(text);
-    layers.pointer.customdata.push(`${packets.whatif} --packet ${number}`);
+    layers.pointer.customdata.push(packets.whatif ? `${packets.whatif} --packet ${number}` : NO_COMMAND);
   }
 }
 
@@ -167,7 +169,7 @@ function lookAtNextMiss() {
 }
 
 const closeSpan = Math.max(
-  ((extent[1] - extent[0]) * PACKETS_AT_FIRST) / timeline.arrival.length,
+  Math.min(((extent[1] - extent[0]) * PACKETS_AT_FIRST) / timeline.arrival.length, SLOTS_AT_FIRST * timeline.slot),
   2 * (timeline.deadline[0] - timeline.arrival[0]),
 );
 
