@@ -54,11 +54,14 @@ class Connection:
         self._interval_s = min(_CHECK_INTERVAL_S, self._timeout_s)
         self._private = address is None
         self._peer: bytes | None = None
+        self._dismissed: bytes | None = None
+        self._answer_due = False
         self._open_links = 0
         self._folder = ""
         self._process: SimulatorProcess | None = None
         self._cleanup = contextlib.ExitStack()
-        self._finalizer = weakref.finalize(self, _release, self._cleanup, os.getpid())
+        self._owner_pid = os.getpid()
+        self._finalizer = weakref.finalize(self, _release, self._cleanup, self._owner_pid)
         try:
             self._open_socket()
             self.endpoint = self._bind(self._private_endpoint() if address is None else str(address))
@@ -87,36 +90,48 @@ class Connection:
         while True:
             try:
                 message = self._socket.recv() if self._private else self._receive_from_peer()
+                break
             except zmq.Again:
                 silent_checks += 1
-                gone_checks += self._has_gone()
-                self._judge_silence(silent_checks, gone_checks)
             except zmq.ZMQError as error:
-                raise self._misuse(error) from error
-            else:
-                if self._folder:
-                    # The link outlives its name, and now not even SIGKILL can leave a file behind.
-                    shutil.rmtree(self._folder, ignore_errors=True)
-                    self._folder, self._peer = "", b""
-                return message
+                raise self._misuse(error) from None
+            gone_checks += self._has_gone()
+            self._judge_silence(silent_checks, gone_checks)
+        self._answer_due = True
+        if self._folder:
+            # The link outlives its name, and now not even SIGKILL can leave a file behind.
+            shutil.rmtree(self._folder, ignore_errors=True)
+            self._folder, self._peer = "", b""
+        return message
 
     def send(self, data: bytes) -> None:
         """Answer the message last received. If the simulator has gone, the next :meth:`receive` says so."""
+        if os.getpid() != self._owner_pid:  # ZeroMQ would wait for ever on a thread that was not forked
+            raise SimulatorError("an environment cannot cross a fork: make it in the process that uses it")
+        self._answer_due = False
         try:
             if self._private:
                 self._socket.send(data)
             else:
-                self._socket.send_multipart((self._peer, b"", data))
+                self._socket.send_multipart((self._peer or b"", b"", data))
         except zmq.ZMQError as error:
             raise self._misuse(error) from error
 
-    def close(self, grace_s: float = 0) -> None:
-        """Release everything. A simulator that was told to stop may take ``grace_s`` to write its files."""
-        try:
-            if grace_s and self._process and self._finalizer.alive:
-                self._process.wait(grace_s)
-        finally:
-            self._finalizer()
+    def dismiss(self, grace_s: float) -> None:
+        """Tell the simulator to stop, and listen for another.
+
+        If it was waiting for an answer, closing gives it ``grace_s`` to write its files and exit.
+        """
+        if self._answer_due and os.getpid() == self._owner_pid:
+            self.send(STOP)
+            if self._process:
+                self._cleanup.callback(self._process.await_exit, grace_s)
+        self._dismissed, self._peer = self._peer or self._dismissed, None
+
+    def close(self) -> None:
+        """End the simulator, if this connection started it, and release everything."""
+        self._answer_due = False
+        self._finalizer()
 
     def __enter__(self) -> Self:
         return self
@@ -157,7 +172,8 @@ class Connection:
     def _receive_from_peer(self) -> bytes:
         while True:
             sender, *frames = self._socket.recv_multipart()
-            self._peer = self._peer or sender
+            if self._peer is None and sender != self._dismissed:
+                self._peer = sender
             if sender != self._peer:
                 self._socket.send_multipart((sender, b"", STOP))
             elif len(frames) == 2 and not frames[0]:

@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+import warnings
 from collections.abc import Sequence
 
 from ns3sched.errors import SimulatorError
@@ -77,10 +78,20 @@ class SimulatorProcess:
     def has_exited(self) -> bool:
         return self._process.poll() is not None
 
-    def describe_exit(self) -> str:
-        """How the process ended, with its last output."""
+    @property
+    def output(self) -> str:
+        """The end of its standard output and standard error."""
+        return self._output.decode(errors="replace").strip()
+
+    def exit_status(self) -> int:
+        """Wait for the process to end. A negative status is the signal that killed it."""
         status = self._process.wait()
         self._reader.join(_OUTPUT_WAIT_S)
+        return status
+
+    def describe_exit(self) -> str:
+        """How the process ended, with its last output."""
+        status = self.exit_status()
         if status < 0:
             ending = f"was killed by signal {-status} ({signal.strsignal(-status)})"
         else:
@@ -89,15 +100,21 @@ class SimulatorProcess:
 
     def describe_output(self) -> str:
         """The last output as the end of a sentence, or nothing if there was none."""
-        output = self._output.decode(errors="replace").strip()
+        output = self.output
         if missing := _MISSING_LIBRARY.search(output):
             output += f"\nInstall the library with: sudo apt-get install {missing[1]}{missing[2]}"
         return f". Its last output:\n{output}" if output else ""
 
-    def wait(self, seconds: float) -> None:
-        """Wait for the process to exit by itself, but no longer than that."""
-        with contextlib.suppress(subprocess.TimeoutExpired):
+    def await_exit(self, seconds: float) -> None:
+        """Let a process that was told to stop finish its work."""
+        try:
             self._process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            warnings.warn(
+                f"the simulator {self._program} was still running {seconds:g} s after its episode and is "
+                "being killed: raise the timeout if it needs longer to write its files",
+                stacklevel=1,
+            )
 
     def stop(self) -> None:
         """End the process and all that it started."""

@@ -1,0 +1,190 @@
+"""A Gymnasium environment for any program that speaks the ns3-gym protocol."""
+
+import os
+import shlex
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import gymnasium
+
+from ns3sched.bridge import messages
+from ns3sched.bridge.connection import Connection
+from ns3sched.envs.ns3gym_spaces import read_observation, read_space, write_action
+from ns3sched.errors import SimulatorError, UserError
+
+_STOCK_PORT = 5555
+_FREE_LOOPBACK_PORT = "tcp://127.0.0.1:*"
+_SEED_LIMIT = 2**32  # stock programs read --simSeed into a uint32_t
+_EXIT_GRACE_S = 30.0
+_ACKNOWLEDGE = b"\x08\x01"  # a SimInitAck with done set
+
+
+class Ns3GymEnv(gymnasium.Env[Any, Any]):
+    """Runs an ns3-gym program once for each episode, or attaches to one that the user starts.
+
+    Game over is *terminated*, and the end of simulated time is *truncated*. ``info["info"]`` is the
+    program's text, and a reset's ``info["sim_seed"]`` is the ``--simSeed`` that it was started with.
+
+    :param command: the program and its arguments. ``--openGymPort`` and ``--simSeed`` are appended, unless
+        the arguments place them with ``{port}`` and ``{seed}``. None attaches
+    :param address: where to listen; by default a free loopback port, or port 5555 when attaching
+    :param timeout: seconds that the program may stay silent; by default any
+    :param cwd: the program's working folder
+    :param show_output: copy the program's output to standard error
+    :param observation_space: in place of the declared space, where that is wrong or lacks bounds
+    :param action_space: likewise
+    :param double_actions: send a DOUBLE box as doubles. ns3-gym's client sends floats, so programs written
+        against it cast the action to a float container, and would get a null pointer
+    """
+
+    def __init__(
+        self,
+        command: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] | None = None,
+        *,
+        address: str | int | None = None,
+        timeout: float | None = None,
+        cwd: str | os.PathLike[str] | None = None,
+        show_output: bool = False,
+        observation_space: gymnasium.Space[Any] | None = None,
+        action_space: gymnasium.Space[Any] | None = None,
+        double_actions: bool = False,
+    ) -> None:
+        self._template = None if command is None else _command_template(command)
+        if address is None:
+            address = _STOCK_PORT if command is None else _FREE_LOOPBACK_PORT
+        self._options: dict[str, Any] = {
+            "address": address,
+            "timeout": timeout,
+            "cwd": cwd,
+            "show_output": show_output,
+        }
+        self._grace_s = max(timeout or 0, _EXIT_GRACE_S)
+        self._double_actions = double_actions
+        self._connection: Connection | None = None
+        self._state: Any = None  # the latest EnvStateMsg of an episode that is not over
+        self._unused = False  # the running program has had no action yet
+        self._sim_seed: int | None = None
+        try:
+            # Only a running program can tell its spaces. It serves the first episode too, if the seed allows.
+            self._declared = self._greet(self._draw_seed())
+        except BaseException:
+            self.close()
+            raise
+        declared_observations, declared_actions = self._declared
+        self.observation_space = declared_observations if observation_space is None else observation_space
+        self.action_space = declared_actions if action_space is None else action_space
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        """Start an episode with ``--simSeed=seed``, or else with the next seed that follows from it."""
+        super().reset(seed=seed)
+        attached = self._template is None
+        if attached and seed is not None:
+            warnings.warn(
+                "the seed cannot reach an attached simulator: start it with --simSeed", stacklevel=2
+            )
+        reusable = self._unused and (attached or (seed is None and self._state is None))
+        if not reusable:
+            self._end_episode()
+            sim_seed = seed if seed is not None and seed < _SEED_LIMIT else self._draw_seed()
+            if self._greet(sim_seed) != self._declared:
+                self._end_episode()
+                raise SimulatorError("the simulator declares other spaces than in its first episode")
+        self._unused = False
+        observation = self._exchange(_ACKNOWLEDGE) if self._state is None else self._observe(self._state)
+        self._unused = True
+        if not self.observation_space.contains(observation):
+            warnings.warn(
+                f"the simulator's observations leave {self.observation_space}: widen observation_space=",
+                stacklevel=2,
+            )
+        return observation, {"info": self._state.info} | ({} if attached else {"sim_seed": self._sim_seed})
+
+    def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        if self._state is None:
+            raise gymnasium.error.ResetNeeded("no episode is running: call reset() before step()")
+        answer = messages.EnvActMsg()
+        write_action(answer.actData, action, self.action_space, doubles=self._double_actions)
+        self._unused = False
+        # A program may end before its first decision, which reset() has no way to say.
+        ended_at_once = self._state.isGameOver
+        observation = (
+            self._observe(self._state) if ended_at_once else self._exchange(answer.SerializeToString())
+        )
+        state = self._state
+        if state.isGameOver:
+            self._end_episode()
+        terminated = state.isGameOver and state.reason == messages.EnvStateMsg.GameOver
+        return (
+            observation,
+            state.reward,
+            terminated,
+            state.isGameOver and not terminated,
+            {"info": state.info},
+        )
+
+    def close(self) -> None:
+        self._end_episode()
+        if self._connection:
+            self._connection.close()
+            self._connection = None
+
+    def _draw_seed(self) -> int:
+        # Not seed + 1: vector environments give that to the neighbour.
+        return int(self.np_random.integers(1, _SEED_LIMIT))
+
+    def _greet(self, sim_seed: int) -> tuple[gymnasium.Space[Any], gymnasium.Space[Any]]:
+        """Start or await a program, and return its spaces. It is left waiting for the acknowledgement."""
+        if (template := self._template) is not None:
+            self.close()
+            self._sim_seed = sim_seed
+            self._connection = Connection(
+                lambda endpoint: _fill(template, endpoint, sim_seed), **self._options
+            )
+        elif self._connection is None:
+            self._connection = Connection(None, **self._options)
+        greeting = messages.parse(messages.SimInitMsg, self._connection.receive())
+        declared = read_space(greeting.obsSpace), read_space(greeting.actSpace)
+        self._unused = True
+        return declared
+
+    def _exchange(self, answer: bytes) -> Any:
+        """Answer, and return the next observation. After any failure, only a reset can go on."""
+        assert self._connection is not None
+        self._state = None
+        self._connection.send(answer)
+        state = messages.parse(messages.EnvStateMsg, self._connection.receive())
+        observation = self._observe(state)
+        self._state = state
+        return observation
+
+    def _observe(self, state: Any) -> Any:
+        return read_observation(state.obsData, self.observation_space)
+
+    def _end_episode(self) -> None:
+        self._state, self._unused = None, False
+        if self._connection:
+            self._connection.dismiss(self._grace_s)
+
+
+def _command_template(command: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> list[str]:
+    if isinstance(command, str):
+        command = shlex.split(command)
+    words = (
+        [os.fspath(command)] if isinstance(command, os.PathLike) else [os.fspath(word) for word in command]
+    )
+    if not words:
+        raise UserError("the simulator's command is empty")
+    if any("{port}" in word for word in words):
+        return words
+    for option, remedy in (("--openGymPort", "address="), ("--simSeed", "reset(seed=...)")):
+        if any(f"{option}=" in word for word in words):
+            raise UserError(f"Ns3GymEnv sets {option} itself: use {remedy}, or place {{port}} in the command")
+    return [*words, "--openGymPort={port}", "--simSeed={seed}"]
+
+
+def _fill(template: list[str], endpoint: str, sim_seed: int) -> list[str]:
+    port = endpoint.rpartition(":")[2]
+    return [word.replace("{port}", port).replace("{seed}", str(sim_seed)) for word in template]

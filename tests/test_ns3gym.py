@@ -1,0 +1,207 @@
+"""Ns3GymEnv's seeds, endings, attaching and errors, with real processes on real sockets."""
+
+import json
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from gymnasium import spaces
+from gymnasium.error import ResetNeeded
+from gymnasium.utils.env_checker import check_env
+
+from ns3sched import Ns3GymEnv
+from ns3sched.bridge import messages
+from ns3sched.errors import SimulatorError, SimulatorTimeout, UserError
+
+REPLAY = Path(__file__).with_name("replay_frames.py")
+
+
+def greeting(observations=None, actions=None):
+    message = messages.SimInitMsg()
+    for description, space in ((message.obsSpace, observations), (message.actSpace, actions)):
+        if isinstance(space, int):
+            description.type = messages.Discrete
+            description.space.Pack(messages.DiscreteSpace(n=space))
+        elif space is not None:
+            description.type = messages.Box
+            description.space.Pack(space)
+    return message.SerializeToString()
+
+
+def state(observation=None, **fields):
+    message = messages.EnvStateMsg(**fields)
+    if isinstance(observation, int):
+        message.obsData.type = messages.Discrete
+        message.obsData.data.Pack(messages.DiscreteDataContainer(data=observation))
+    elif observation is not None:
+        message.obsData.type = messages.Box
+        message.obsData.data.Pack(messages.BoxDataContainer(dtype=messages.FLOAT, floatData=observation))
+    return message.SerializeToString()
+
+
+COUNTING = [greeting(5, 3), state(1), state(2, reward=0.5), state(3, isGameOver=True)]
+GRID = messages.BoxSpace(low=1, high=9, dtype=messages.UINT, shape=[2, 2])
+
+
+@pytest.fixture
+def program(tmp_path):
+    def command(frames):
+        (tmp_path / "frames").write_text(json.dumps([frame.hex() for frame in frames]))
+        return [sys.executable, str(REPLAY), str(tmp_path / "frames"), str(tmp_path / "log")]
+
+    return command
+
+
+@pytest.fixture
+def runs(tmp_path):
+    return lambda: [json.loads(line) for line in (tmp_path / "log").read_text().splitlines()]
+
+
+@pytest.fixture
+def port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def test_a_seed_reaches_the_program_and_fixes_the_seeds_after_it(program, runs):
+    with Ns3GymEnv(program(COUNTING)) as env:
+        seeds = [env.reset(seed=seed)[1]["sim_seed"] for seed in (None, 0, None, 0, None, 2**40)]
+    assert [run["seed"] for run in runs()] == seeds
+    assert seeds[1:3] == seeds[3:5]
+    assert seeds[1] == 0
+    assert seeds[2] not in (0, 1)
+    assert seeds[5] < 2**32
+
+
+def test_placeholders_reach_into_a_wrapper_script(program, runs):
+    line = " ".join(program(COUNTING)) + " --openGymPort={port} --simSeed={seed}; true"
+    with Ns3GymEnv(["sh", "-c", line]) as env:
+        env.reset(seed=12)
+    assert runs()[-1]["seed"] == 12
+
+
+@pytest.mark.parametrize("option", ["--simSeed=3", "--openGymPort=5555"])
+def test_an_option_that_would_be_overridden_is_refused(option):
+    with pytest.raises(UserError, match=option.partition("=")[0]):
+        Ns3GymEnv(["./program", option])
+
+
+def test_bad_actions_are_refused_and_the_episode_goes_on(program):
+    with Ns3GymEnv(program([greeting(5, GRID), state(1), state(2)])) as env:
+        with pytest.raises(ResetNeeded):
+            env.step(np.ones((2, 2)))
+        env.reset()
+        for action in (
+            [1, 1, 1, 1],
+            [[1, 1], [1]],
+            None,
+            "a",
+            *(np.full((2, 2), x) for x in (0, 1.5, np.nan)),
+        ):
+            with pytest.raises(UserError, match="is not in Box"):
+                env.step(action)
+        with pytest.raises(UserError, match="is not in Box"):
+            env.step(np.full((2, 2), 2**32 + 1))  # would wrap round to 1
+        assert env.step([[1, 2], [3, 9]])[0] == 2
+
+
+def test_a_program_that_ends_before_its_first_decision_ends_at_the_first_step(program):
+    with Ns3GymEnv(program([greeting(5, 3), state(4, isGameOver=True, reward=2)])) as env:
+        assert env.reset()[0] == 4
+        assert env.step(0)[:4] == (4, 2, False, True)
+
+
+def test_data_takes_the_dtype_of_its_space_only_without_loss(program):
+    with Ns3GymEnv(program([greeting(GRID, 3), state([1, 2, 3, 4]), state(), state([1, 2, 3, 4.5])])) as env:
+        np.testing.assert_array_equal(env.reset()[0], np.uint32([[1, 2], [3, 4]]), strict=True)
+        assert env.step(0)[0] in env.observation_space
+        with pytest.raises(SimulatorError, match="observation_space="):
+            env.step(0)
+
+
+def test_a_wrong_declaration_is_pointed_out_and_can_be_replaced(program):
+    command = program([greeting(GRID, 3), state([1, 2, 3, 40])])
+    with Ns3GymEnv(command) as env, pytest.warns(UserWarning, match="observations leave"):
+        assert env.reset()[0].max() == 40
+    with Ns3GymEnv(command, observation_space=spaces.Box(0, 50, (4,))) as env:
+        assert env.reset()[0].tolist() == [1, 2, 3, 40]
+
+
+@pytest.mark.parametrize(
+    "frames",
+    [
+        [b"\xff\xff\xff"],
+        [greeting(GRID, 3)[:-5]],
+        [greeting(0, 3)],
+        [greeting(messages.BoxSpace(low=2, high=1, shape=[1]), 3)],
+        [greeting(messages.BoxSpace(high=1, shape=[2**31, 2**31]), 3)],
+        [greeting(GRID, 3), state([1, 2, 3, 4])[:-3]],
+        [greeting(GRID, 3), state([1, 2, 3])],
+        [greeting(GRID, 3), state(1)],
+    ],
+)
+def test_a_malformed_message_is_an_error(program, frames):
+    with pytest.raises(SimulatorError, match="the simulator"), Ns3GymEnv(program(frames)) as env:
+        env.reset()
+
+
+def test_a_reset_recovers_from_a_program_that_quit_in_mid_episode(program):
+    with Ns3GymEnv(program(COUNTING[:2])) as env:
+        env.reset()
+        with pytest.raises(SimulatorError, match="exited with status 0"):
+            env.step(0)
+        with pytest.raises(ResetNeeded):
+            env.step(0)
+        assert env.reset()[0] == 1
+
+
+def test_attaching_serves_one_program_after_another(program, port):
+    line = " ".join(program(COUNTING)) + f" --openGymPort={port}"
+    with (
+        subprocess.Popen(["sh", "-c", f"{line} && {line}"]) as user,
+        Ns3GymEnv(address=port, timeout=20) as env,
+    ):
+        for _ in range(2):
+            assert env.reset()[0] == 1
+            with pytest.warns(UserWarning, match="--simSeed"):
+                assert env.reset(seed=1)[0] == 1
+            assert [env.step(0)[:4] for _ in range(2)] == [(2, 0.5, False, False), (3, 0, False, True)]
+    assert user.returncode == 0
+
+
+def test_attaching_notices_a_killed_program(program, port):
+    with (
+        subprocess.Popen([*program(COUNTING), f"--openGymPort={port}"]) as user,
+        Ns3GymEnv(address=port, timeout=20) as env,
+    ):
+        env.reset()
+        user.kill()
+        with pytest.raises(SimulatorError, match="hung up"):
+            env.step(0)
+
+
+def test_attaching_to_nobody_times_out(port):
+    with pytest.raises(SimulatorTimeout, match=f"did not connect to tcp://127.0.0.1:{port}"):
+        Ns3GymEnv(address=port, timeout=0.05)
+
+
+def test_our_own_simulator_is_a_valid_ns3gym_program():
+    command = [sys.executable, "-m", "ns3sched", "sim", "downlink-busy", "--set", "packets=20"]
+    with Ns3GymEnv(command, timeout=60) as env:
+        env.reset(seed=3)
+        rewards, terminated = 0, False
+        while not terminated:
+            _, reward, terminated, truncated, info = env.step(0)
+            rewards += reward
+            assert not truncated
+        assert rewards == -20
+        assert "action_mask" in json.loads(info["info"])
+
+
+@pytest.mark.filterwarnings("ignore:.*render modes")
+def test_gymnasiums_checker_passes(program):
+    with Ns3GymEnv(program(COUNTING)) as env:
+        check_env(env)
