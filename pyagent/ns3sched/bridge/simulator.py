@@ -33,17 +33,18 @@ class Simulator:
 
         starts_one = address is None or program is not None
         self.connection = Connection(command if starts_one else None, address=address, timeout=timeout)
-        self._reply_due = True  # the simulator speaks first
 
     def send_setup(self, scenario: Any, worlds: int, worlds_in_all: int) -> None:
         """Answer the simulator's ns3-gym greeting by asking for batches."""
-        messages.parse(messages.SimInitMsg, self._receive_bytes())
+        messages.parse(messages.SimInitMsg, self.connection.receive())
         setup = messages.Setup(scenario=scenario, worlds=worlds, worlds_in_all=worlds_in_all)
-        self.send(version=messages.VERSION, setup=setup)
+        self.connection.send(messages.Request(version=messages.VERSION, setup=setup).SerializeToString())
 
-    def receive_layout(self) -> Any:
+    def receive_layout(self, scenario_name: str) -> Any:
         """The reply to :meth:`send_setup`."""
         reply = self.receive()
+        if reply.mistake:
+            raise UserError(f"{scenario_name}: {reply.mistake}")
         if not reply.version:
             raise SimulatorError("that simulator is not ns3sched's: use Ns3GymEnv for other ns3-gym programs")
         if reply.version != messages.VERSION or not reply.HasField("layout"):
@@ -53,19 +54,9 @@ class Simulator:
             )
         return reply.layout
 
-    def send(self, **request: Any) -> None:
-        """Send a request, after dropping the reply to any that was interrupted."""
-        data = messages.Request(**request).SerializeToString()
-        if self._reply_due:
-            self._receive_bytes()
-        self._reply_due = True
-        self.connection.send(data)
-
     def receive(self) -> Any:
         """The reply to the last request."""
-        reply = messages.parse(messages.Reply, self._receive_bytes())
-        if reply.mistake:
-            raise UserError(reply.mistake)
+        reply = messages.parse(messages.Reply, self.connection.receive())
         if reply.failure:
             raise SimulatorError(f"the simulator has failed: {reply.failure}")
         return reply
@@ -75,8 +66,3 @@ class Simulator:
         if self.connection.pid is None:
             self.connection.dismiss(0)
         self.connection.close()
-
-    def _receive_bytes(self) -> bytes:
-        data = self.connection.receive()
-        self._reply_due = False
-        return data

@@ -1,7 +1,7 @@
 """Many copies of a scenario, spread over simulator processes and stepped as one."""
 
-import itertools
 import numbers
+import operator
 import os
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 
 from ns3sched.bridge import messages
-from ns3sched.bridge.batch import Batch
+from ns3sched.bridge.batch import Batch, SingleStep
+from ns3sched.bridge.group import SimulatorGroup
 from ns3sched.bridge.layout import Layout
-from ns3sched.bridge.simulator import Simulator, scenario_message
 from ns3sched.errors import UserError
 from ns3sched.scenario import Scenario
 
@@ -34,6 +34,10 @@ def check_pool(pool: str) -> str:
     if pool not in POOLS:
         raise UserError(f"pool must be 'train' or 'test', not {pool!r}")
     return pool
+
+
+def _step_request(codes: bytes) -> bytes:
+    return messages.Request(actions=codes).SerializeToString()
 
 
 class Worlds:
@@ -59,33 +63,20 @@ class Worlds:
         if processes is None:
             processes = max(1, min(count // _WORLDS_WORTH_A_PROCESS, len(os.sched_getaffinity(0))))
         processes = 1 if address else min(check_whole_number("processes", processes, 1, 1024), count)
-        borders = [count * share // processes for share in range(processes + 1)]
-        self._shares: list[tuple[Simulator, slice]] = []
-        self._observed: bool | None = None
-        try:
-            for first, end in itertools.pairwise(borders):
-                self._shares.append((Simulator(simulator, address, timeout), slice(first, end)))
-            layout = self._set_up(scenario)
-        except BaseException:
-            self.close()
-            raise
+        self._group = SimulatorGroup(
+            scenario, count, processes, program=simulator, address=address, timeout=timeout
+        )
+        layout = self._group.layout_message
         self.layout = Layout.from_message(layout)
         self.scenario = scenario.with_defaults(dict(sorted(layout.defaults.items())))
-
-    def _set_up(self, scenario: Scenario) -> Any:
-        message = scenario_message(scenario)
-        for simulator, worlds in self._shares:
-            simulator.send_setup(message, worlds.stop - worlds.start, self.count)
-        try:
-            layouts = [simulator.receive_layout() for simulator, _ in self._shares]
-        except UserError as error:
-            raise UserError(f"{scenario.name}: {error}") from None
-        return layouts[0]
+        self._plan: Any = None  # the last start that the simulators accepted
+        self._playing = np.zeros(count, np.int64)  # each world's episode
+        self._observed = False
 
     @property
     def pids(self) -> list[int | None]:
         """The simulators' process ids; None for one that the user started."""
-        return [simulator.connection.pid for simulator, _ in self._shares]
+        return self._group.pids
 
     def start(
         self,
@@ -116,7 +107,7 @@ class Worlds:
         elif episodes is not None:
             end = first + check_whole_number("episodes", episodes, 0, MAX_EPISODES - first)
         watched = -1 if watch_packet is None else watch_packet
-        shared = messages.Start(
+        plan = messages.Start(
             seed=check_whole_number("the seed", seed, 0, 2**64 - 1),
             test_pool=check_pool(pool) == "test",
             stride=self.count,
@@ -127,55 +118,93 @@ class Worlds:
             pcap_prefix=pcap_prefix,
             watch_packet=check_whole_number("the packet", watched, -1, self.layout.packets - 1),
         )
-        for simulator, worlds in self._shares:
-            start = messages.Start(first_episodes=[first + spacing * i for i in range(self.count)[worlds]])
-            start.MergeFrom(shared)
-            for intervention in (interventions or [])[worlds]:
+        return self._begin(plan, first + spacing * np.arange(self.count), interventions or [])
+
+    def next_episodes(self) -> Batch:
+        """Begin each world's next episode, even after a crash, a timeout or Ctrl-C."""
+        if self._group.settle() or not self._observed:
+            return self._begin(self._plan, self._playing + self.count, [])
+        self._playing += self.count
+        self._send_codes(np.full(self.count, messages.NEXT_EPISODE, "<i4"))
+        return self.receive()
+
+    def _begin(
+        self, plan: Any, episodes: np.ndarray, interventions: Sequence[tuple[int, int] | None]
+    ) -> Batch:
+        requests = []
+        for worlds in self._group.shares:
+            start = messages.Start(first_episodes=episodes[worlds].tolist())
+            start.MergeFrom(plan)
+            for intervention in interventions[worlds]:
                 decision, action = intervention or (-1, 0)
                 start.interventions.add(decision=decision, action=action)
-            simulator.send(start=start)
-        self._observed = not baseline
-        try:
-            return self.receive()
-        except UserError:
-            self._observed = None
-            raise
+            requests.append(messages.Request(start=start).SerializeToString())
+        self._observed = False
+        self._group.settle()
+        self._group.send(requests)
+        batch = Batch(self.layout, self.count, observed=not plan.baseline)
+        self._group.receive(batch.fill)
+        self._plan, self._playing, self._observed = plan, episodes, not plan.baseline
+        return batch
 
     def send(self, actions: Any, *, next_episode: np.ndarray | None = None) -> None:
         """Begin a step, for :meth:`receive`. A world whose episode is over ignores its action.
 
-        :param next_episode: a flag for each world that is to begin its next episode instead
+        :param next_episode: the worlds that are to begin their next episodes instead, as indices or flags
         """
-        if not self._observed:
-            raise UserError("there is no episode to step: call reset() first")
         codes = self._check_actions(actions, self.count)
         if next_episode is not None:
             codes[next_episode] = messages.NEXT_EPISODE
-        for simulator, worlds in self._shares:
-            simulator.send(actions=codes[worlds].tobytes())
+        self._send_codes(codes)
+        if next_episode is not None:
+            self._playing[next_episode] += self.count
+
+    def _send_codes(self, codes: np.ndarray) -> None:
+        if not self._observed:
+            raise UserError("there is no episode to step: call reset() first")
+        self._group.send([_step_request(codes[worlds].tobytes()) for worlds in self._group.shares])
 
     def _check_actions(self, actions: Any, count: int) -> np.ndarray:
-        array = np.asarray(actions)
+        try:
+            array = np.asarray(actions)
+        except ValueError as error:
+            raise UserError(f"expected actions of shape ({count},), one for each world: {error}") from None
         if array.shape != (count,):
             raise UserError(f"expected actions of shape ({count},), one for each world, not {array.shape}")
         if array.dtype.kind not in "iu":
             raise UserError(f"actions must be integers, not {array.dtype}")
         if array.min() < 0 or array.max() >= self.layout.actions:
-            wrong = array[(array < 0) | (array >= self.layout.actions)][0]
-            raise UserError(f"an action must be in the range 0 to {self.layout.actions - 1}, not {wrong}")
+            raise self._out_of_range(array[(array < 0) | (array >= self.layout.actions)][0])
         return array.astype("<i4")
+
+    def _out_of_range(self, action: int) -> UserError:
+        return UserError(f"an action must be in the range 0 to {self.layout.actions - 1}, not {action}")
 
     def receive(self) -> Batch:
         """Wait for the step that was sent."""
-        batch = Batch(self.layout, self.count, observed=bool(self._observed))
-        for simulator, worlds in self._shares:
-            batch.fill(worlds, simulator.receive().batch)
+        batch = Batch(self.layout, self.count, observed=self._observed)
+        self._group.receive(batch.fill)
+        if len(batch.finished) and self._plan.autoreset:
+            self._playing[batch.finished["world"]] = batch.finished["episode"] + self.count
         return batch
 
     def step(self, actions: Any, *, next_episode: np.ndarray | None = None) -> Batch:
         """:meth:`send`, and then :meth:`receive`."""
         self.send(actions, next_episode=next_episode)
         return self.receive()
+
+    def step_single(self, action: Any) -> SingleStep:
+        """:meth:`step` for a lone world without autoreset, where arrays of one would double the cost."""
+        try:
+            index = operator.index(action)
+        except TypeError:
+            raise UserError(f"an action is one integer, not {action!r}") from None
+        if not 0 <= index < self.layout.actions:
+            raise self._out_of_range(index)
+        self._group.send((_step_request(index.to_bytes(4, "little")),))
+        step = SingleStep(self.layout)
+        self._group.receive(step.fill)
+        return step
 
     def play(
         self,
@@ -196,8 +225,7 @@ class Worlds:
         batch = self.start(seed, pool, episodes=episodes, autoreset=True, baseline=baseline, **options)
         while batch.active.any():
             if isinstance(policy, str):
-                for simulator, _ in self._shares:
-                    simulator.send(actions=b"")
+                self._group.send([_step_request(b"")] * len(self._group.shares))
             elif batch.active.all():
                 self.send(policy(batch.observations, batch.masks))
             else:
@@ -211,8 +239,7 @@ class Worlds:
 
     def close(self) -> None:
         """End the simulators. Closing twice is harmless."""
-        for simulator, _ in self._shares:
-            simulator.close()
+        self._group.close()
 
     def __enter__(self) -> Self:
         return self

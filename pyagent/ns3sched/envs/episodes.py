@@ -53,9 +53,8 @@ class Episodes:
         """Begin a seed's first episodes, or those from ``options["episode"]``, or else each world's next."""
         if unknown := set(options or ()) - {"episode"}:
             raise UserError(f"reset() has no option {unknown.pop()!r}: its one option is 'episode'")
-        count = self.worlds.count
         if seed is None and not options and self._seed is not None:
-            return self.worlds.step(np.zeros(count, np.int32), next_episode=np.ones(count, bool))
+            return self.worlds.next_episodes()
         if seed is None:
             seed = secrets.randbits(32) if self._seed is None else self._seed
         first_episode = options["episode"] if options else 0
@@ -64,12 +63,12 @@ class Episodes:
         return batch
 
 
-def step_info(batch: Batch, world: int) -> dict[str, Any]:
+def step_info(mask: np.ndarray, counterfactual_rewards: np.ndarray, elapsed_slots: int) -> dict[str, Any]:
     """One world's ``info``."""
     return {
-        "action_mask": batch.masks[world],
-        "counterfactual_rewards": batch.counterfactual_rewards[world],
-        "elapsed_slots": int(batch.elapsed_slots[world]),
+        "action_mask": mask,
+        "counterfactual_rewards": counterfactual_rewards,
+        "elapsed_slots": elapsed_slots,
     }
 
 

@@ -33,7 +33,7 @@ class _Infos(UserList[dict[str, Any]]):
     @cached_property
     def data(self) -> list[dict[str, Any]]:  # type: ignore[override]
         batch = self._batch
-        infos = [step_info(batch, world) for world in range(len(batch.rewards))]
+        infos = list(map(step_info, batch.masks, batch.counterfactual_rewards, batch.elapsed_slots.tolist()))
         for row in batch.finished:
             infos[row["world"]] |= {
                 "episode": {"r": float(row["reward"]), "l": int(row["decisions"]), "t": self._seconds},

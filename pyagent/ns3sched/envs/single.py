@@ -5,9 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ns3sched.bridge.batch import Batch
 from ns3sched.envs.episodes import Episodes, episode_outcomes, step_info
-from ns3sched.errors import UserError
 from ns3sched.scenario import ScenarioSource
 
 
@@ -24,34 +22,34 @@ class SchedulingEnv(gymnasium.Env[np.ndarray, Any]):
         self.scenario = self.worlds.scenario
         self.observation_space = self._episodes.observation_space
         self.action_space = self._episodes.action_space
-        self._batch: Batch | None = None
+        self._mask: np.ndarray | None = None
+        self._playing = False
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[np.ndarray, dict[str, Any]]:
         """Begin episode 0 of a seed, or ``options["episode"]``, or else the next episode."""
-        self._batch = batch = self._episodes.reset(seed, options)
+        batch = self._episodes.reset(seed, options)
+        self._mask, self._playing = batch.masks[0], True
         super().reset(seed=None if seed is None else int(seed))
-        return batch.observations[0], {"action_mask": batch.masks[0]}
+        return batch.observations[0], {"action_mask": self._mask}
 
     def step(self, action: Any) -> tuple[np.ndarray, float, bool, bool, dict[str, Any]]:
         """Take an action, and run to the next decision."""
-        if self._batch is None or self._batch.terminated[0]:
+        if not self._playing:
             raise gymnasium.error.ResetNeeded("the episode has ended, or never began: call reset()")
-        if np.ndim(action) != 0:
-            raise UserError(f"an action is one integer, not an array of shape {np.shape(action)}")
-        self._batch = batch = self.worlds.step((action,))
-        info = step_info(batch, 0)
-        terminated = bool(batch.terminated[0])
-        if terminated:
-            info["outcomes"] = episode_outcomes(batch.finished[0])
-        return batch.observations[0], float(batch.rewards[0]), terminated, False, info
+        step = self.worlds.step_single(action)
+        self._mask, self._playing = step.mask, not step.terminated
+        info = step_info(step.mask, step.counterfactual_rewards, step.elapsed_slots)
+        if step.terminated:
+            info["outcomes"] = episode_outcomes(step.finished[0])
+        return step.observation, step.reward, step.terminated, False, info
 
     def action_masks(self) -> np.ndarray:
         """Which actions make sense for the observation just returned."""
-        if self._batch is None:
+        if self._mask is None:
             raise gymnasium.error.ResetNeeded("there is no observation yet: call reset()")
-        return self._batch.masks[0]
+        return self._mask
 
     def close(self) -> None:
         """End the simulator."""

@@ -43,8 +43,11 @@ class SchedulingVectorEnv(VectorEnv):
 
     def step(self, actions: Any) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, dict[str, Any]]:
         """Take an action in each world."""
-        stepped = self._latest().active
-        self._batch = batch = self.worlds.step(actions, next_episode=~stepped)
+        latest = self._latest()
+        stepped = latest.active
+        self._batch = batch = self.worlds.step(
+            actions, next_episode=~stepped if len(latest.finished) else None
+        )
         infos = {
             "action_mask": batch.masks,
             "_action_mask": np.ones(self.num_envs, bool),
