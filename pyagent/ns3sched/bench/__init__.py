@@ -1,0 +1,1 @@
+"""The speed figures: every feature, through every interface, beside its target."""
