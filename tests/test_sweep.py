@@ -1,5 +1,3 @@
-"""Sweeps on real Dask clusters. Starting workers is slow, so most tests share one in this process."""
-
 import csv
 import json
 import os
@@ -10,9 +8,9 @@ import threading
 import time
 
 import pytest
-from distributed import LocalCluster
 
 import ns3sched
+from dask_clusters import loopback_cluster
 from ns3sched.cli import main
 from ns3sched.errors import UserError
 from ns3sched.experiments.sweep.folder import open_sweep_folder
@@ -28,11 +26,6 @@ packets = 200
 [grid]
 load = [1, 2]
 """
-
-
-def loopback_cluster(workers):
-    options = {"processes": False, "protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    return LocalCluster(n_workers=workers, threads_per_worker=2, **options)
 
 
 @pytest.fixture(scope="module")

@@ -31,7 +31,8 @@ def test_defaults_are_every_baseline_of_each_model_over_five_seeds(tmp_path):
 
 
 def test_keys_that_go_together_make_one_axis(tmp_path):
-    grid = 'together = ["users.0.count", "load"]\n[grid]\nusers.0.count = [2, 8]\nslot_ms = [1, 2]\nload = [2, 0.5]'
+    grid = 'together = ["users.0.count", "load"]\n[grid]\n'
+    grid += "users.0.count = [2, 8]\nslot_ms = [1, 2]\nload = [2, 0.5]"
     documents = [cell.point.scenario.document for cell in plan_cells(sweep_of(tmp_path, EDF + grid))]
     assert [(each["users"][0]["count"], each["load"], each["slot_ms"]) for each in documents] == [
         (2, 2, 1),

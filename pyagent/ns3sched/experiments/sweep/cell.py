@@ -11,6 +11,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from tqdm import tqdm
+
 from ns3sched.errors import SimulatorError
 from ns3sched.experiments.comparison import compare
 from ns3sched.experiments.evaluate import Pool, play_policies
@@ -150,9 +152,14 @@ def read_files(folder: Path) -> Files:
 
 def play_cell(cell: Cell) -> Files:
     """Train and score on one core of a worker, and give the files of the cell's folder."""
+    from distributed import get_worker
+
     if cell.version != VERSION:
         raise SimulatorError(f"a worker has ns3sched {VERSION}, and the sweep was started by {cell.version}")
-    with _one_cell_at_a_time, tempfile.TemporaryDirectory(prefix="ns3sched-cell-") as temporary:
+    # The default lock is a semaphore, which a stopped worker would leak with a warning.
+    tqdm.set_lock(threading.RLock())
+    # Dask clears a worker's own folder even after a kill.
+    with _one_cell_at_a_time, tempfile.TemporaryDirectory(dir=get_worker().local_directory) as temporary:
         results = Path(temporary, "results")
         results.mkdir()
         cell.point.scenario.save(results)

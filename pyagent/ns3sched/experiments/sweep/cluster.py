@@ -1,13 +1,17 @@
 """Playing cells on Dask workers, which share nothing with this process but the connection."""
 
+import asyncio
 import contextlib
 import functools
 import itertools
 import logging
 import os
 import queue
+import signal
 import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import resource_tracker
 from typing import TYPE_CHECKING, Self
 
 from ns3sched.errors import SimulatorError, UserError
@@ -15,14 +19,17 @@ from ns3sched.experiments.sweep.cell import Cell, Files, play_cell
 from ns3sched.progress import progress_bar
 
 if TYPE_CHECKING:
-    from distributed import Client, Future
+    from distributed import Client, Future, LocalCluster
 
 # Every task carries its scenario's recordings, so the scheduler is not given all at once.
 CELLS_IN_FLIGHT = 256
 CONNECT_SECONDS = 10
+# Less of Dask's own monitoring, which would take its time from the cells' cores.
 LOCAL_CONFIG = {
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "10s",
+    "distributed.scheduler.active-memory-manager.start": False,
     "distributed.scheduler.http.routes": [],
     "distributed.worker.http.routes": [],
 }
@@ -31,11 +38,11 @@ LOCAL_CONFIG = {
 class Cluster(contextlib.AbstractContextManager["Cluster"]):
     """The workers of one or more sweeps. Nothing is started or contacted until a cell needs it.
 
-    :param scheduler: a Dask scheduler's address, or a client; None starts workers on this machine
+    :param scheduler: a Dask scheduler's address; None starts workers on this machine
     :param workers: how many to start; by default, one for each core
     """
 
-    def __init__(self, scheduler: "str | Client | None" = None, workers: int | None = None) -> None:
+    def __init__(self, scheduler: str | None = None, workers: int | None = None) -> None:
         if scheduler is not None and workers is not None:
             raise UserError("a scheduler has its own workers: give --scheduler or --workers, not both")
         self._scheduler = scheduler
@@ -83,27 +90,18 @@ class Cluster(contextlib.AbstractContextManager["Cluster"]):
 
     @functools.cached_property
     def _client(self) -> "Client":
-        import dask.config
-        from distributed import Client, LocalCluster
+        from distributed import Client
+        from distributed.utils import silence_logging_cmgr
 
-        if isinstance(self._scheduler, Client):
-            return self._scheduler
+        # What fails reaches the user through a cell or an error, without Dask's tracebacks.
+        self._resources.enter_context(silence_logging_cmgr(logging.CRITICAL))
         if self._scheduler is None:
-            self._resources.enter_context(dask.config.set(LOCAL_CONFIG))
-            local = LocalCluster(
-                n_workers=self._workers,
-                threads_per_worker=1,
-                memory_limit=None,
-                host="127.0.0.1",
-                # Dask runs whatever it is sent. Keys made for this run keep the host's other users out.
-                security=True,
-                # Even without a dashboard Dask serves HTTP, by default on a fixed port.
-                dashboard_address="127.0.0.1:0",
-                scheduler_kwargs={"dashboard": False},
-                silence_logs=logging.CRITICAL,
-            )
-            self._resources.enter_context(local)
-            return self._resources.enter_context(Client(local, set_as_default=False))
+            # Started later, the tracker of semaphores would unblock the signal.
+            resource_tracker.ensure_running()
+            # Workers inherit this thread's mask, so Ctrl-C reaches only us, and we stop a whole cluster.
+            deaf = functools.partial(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGINT])
+            with ThreadPoolExecutor(1, initializer=deaf) as starter:
+                return starter.submit(self._start_local_workers).result()
         try:
             client = Client(self._scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
@@ -112,6 +110,37 @@ class Cluster(contextlib.AbstractContextManager["Cluster"]):
         if not client.nthreads():
             print(f"{self._scheduler} has no worker yet: waiting for one.", file=sys.stderr)
         return client
+
+    def _start_local_workers(self) -> "Client":
+        import dask.config
+        from distributed import Client, LocalCluster
+
+        self._resources.enter_context(dask.config.set(LOCAL_CONFIG))
+        local = LocalCluster(
+            n_workers=self._workers,
+            threads_per_worker=1,
+            memory_limit=None,
+            host="127.0.0.1",
+            # Dask runs whatever it is sent. Keys made for this run keep the host's other users out.
+            security=True,
+            # Even without a dashboard Dask serves HTTP, by default on a fixed port.
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            silence_logs=logging.CRITICAL,
+        )
+        self._resources.enter_context(local)
+        self._resources.callback(_stop_workers_at_once, local)
+        return self._resources.enter_context(Client(local, set_as_default=False))
+
+
+def _stop_workers_at_once(cluster: "LocalCluster") -> None:
+    """Closing the cluster would give a busy worker seconds to finish a cell that nobody will keep."""
+
+    async def stop() -> None:
+        closing = (nanny.close(timeout=0.5) for nanny in cluster.workers.values())
+        await asyncio.gather(*closing, return_exceptions=True)
+
+    cluster.sync(stop)
 
 
 def _outcome(future: "Future") -> Files | Exception:
