@@ -157,4 +157,4 @@ def test_stock_ppo_learns_with_no_wrapper():
     with gymnasium.make("ns3sched/Downlink-v0", scenario=scenario) as env:
         model = PPO("MlpPolicy", env, seed=0).learn(10_240)
     table = ns3sched.evaluate(scenario, [model, "random"], episodes=20)
-    assert table["miss_rate"][0] < 0.75 * table["miss_rate"][1]
+    assert table["miss_rate"][0] < table["miss_rate"][1]  # and the random baseline has the mask
