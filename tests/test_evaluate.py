@@ -106,7 +106,7 @@ def test_a_faulty_policy_file_is_named_and_leaves_nothing(tmp_path, monkeypatch,
     [
         (["--policy", "max-weight"], "last-chance"),
         (["--policy", "ns3::NoSuchScheduler"], "NoSuchScheduler"),
-        (["--policy", "missing.py:pick"], "no file missing.py"),
+        (["--policy", "missing.PY:pick"], "no file missing.PY"),
         (["--policy", "missing.py"], "name the function"),
         (["--episodes", "0"], "--episodes"),
         (["--seed", str(2**80)], "seed"),

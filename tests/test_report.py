@@ -126,8 +126,12 @@ def test_the_report_in_a_browser(trace, open_report, monkeypatch):
     assert span() > 4 * wide
 
     page.click("#timeline-miss")
+    page.locator("#timeline").scroll_into_view_if_needed()
     mark = page.locator("#timeline .scatterlayer .trace").nth(-2).locator(".point").first.bounding_box()
-    page.mouse.click(mark["x"] + mark["width"] / 2, mark["y"] + mark["height"] / 2, delay=100)
+    page.mouse.move(mark["x"] + mark["width"] / 2, mark["y"] + mark["height"] / 2)
+    assert "deadline" in page.text_content("#timeline .hovertext")
+    page.mouse.down()
+    page.mouse.up()
     page.wait_for_selector("#whatif:not(:empty)")
     monkeypatch.chdir(trace)
     assert main(shlex.split(page.inner_text("#whatif"))[1:]) == 0

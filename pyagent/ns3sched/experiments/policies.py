@@ -82,9 +82,9 @@ def resolve_policy(policy: Any, layout: "Layout", *, own_simulator: bool = False
 
         return Policy(text, load_policy(Path(text), layout), str(Path(text).resolve()))
     file, _, name = text.rpartition(":")
-    if file.endswith(".py"):
+    if file.lower().endswith(".py"):
         return Policy(text, _load_function(Path(file), name, layout), f"{Path(file).resolve()}:{name}")
-    if text.endswith(".py"):
+    if text.lower().endswith(".py"):
         raise UserError(f"policy {text}: name the function too, as in {text}:my_policy")
     if "::" in text or (own_simulator and text.partition("[")[0].isidentifier()):
         return Policy(text, text, text)
