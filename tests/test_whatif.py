@@ -72,13 +72,27 @@ def test_a_python_policy_is_found_after_a_move_and_refused_after_a_change(blocke
     assert status == 2 and "departs from the recorded episode 0 at decision 0" in printed
 
 
+def test_what_a_policy_prints_stays_out_of_the_json(blocked, tmp_path, capsys):
+    (tmp_path / "mine.py").write_text(f"print('loading')\n{FIRST_ALLOWED}")
+    place = ["--episode", "0", "--packet", "1", "--json"]
+    assert main(["whatif", str(blocked / "trace"), "--policy", f"{tmp_path}/mine.py:pick", *place]) == 0
+    assert len(json.loads(capsys.readouterr().out)["alternatives"]) == 3
+
+
 def test_a_trace_chooses_no_code_to_run(blocked, tmp_path, capsys):
     folder = shutil.copytree(blocked / "trace", tmp_path / "trace")
     manifest = json.loads((folder / "trace.json").read_text())
     (tmp_path / "other.py").write_text("raise SystemExit('ran')")
     manifest["policies"]["edf"] = f"{tmp_path}/other.py:pick"
     (folder / "trace.json").write_text(json.dumps(manifest))
-    assert whatif(capsys, folder, "edf", 1)[0] == 0
+    status, printed = whatif(capsys, folder, "edf", 1)
+    assert status == 2 and "if you trust that" in printed
+
+
+def test_a_renamed_baseline_is_replayed_with_its_attributes(tmp_path, capsys):
+    ns3sched.evaluate("downlink-busy", {"mine": "last-chance[MaxAirtimeSlots=1]"}, episodes=1, trace=tmp_path)
+    status, printed = whatif(capsys, tmp_path, "mine", 1)
+    assert status == 0 and "The replay matches the trace" in printed
 
 
 def test_what_the_trace_lacks_is_named(blocked, capsys):

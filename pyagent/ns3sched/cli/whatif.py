@@ -3,6 +3,8 @@
 import argparse
 import dataclasses
 import re
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from ns3sched.traces.whatif import WhatIf
 
 SHOWN_ALTERNATIVES = 15
+_SCHEDULER = re.compile(r"[\w:-]+(\[[^/]*\])?")  # a name inside the simulator, which is no path
 _FATES = {
     "on_time": "was delivered on time",
     "late": "was delivered late",
@@ -51,10 +54,18 @@ def execute(args: argparse.Namespace) -> None:
     if trace.simulator and not args.simulator:
         raise UserError(f"{trace.folder} was made with its own simulator: add --simulator {trace.simulator}")
     name, source = _find_policy(trace, args.policy)
-    policy = resolve_policy(source, trace.layout, own_simulator=bool(args.simulator))
-    found = what_if(
-        trace, name, args.episode, args.packet, act=policy.act, simulator=args.simulator, timeout=args.timeout
-    )
+    # What a policy prints must stay out of the results.
+    with redirect_stdout(sys.stderr):
+        policy = resolve_policy(source, trace.layout, own_simulator=bool(args.simulator))
+        found = what_if(
+            trace,
+            name,
+            args.episode,
+            args.packet,
+            act=policy.act,
+            simulator=args.simulator,
+            timeout=args.timeout,
+        )
     if args.json:
         print_json({"policy": name, "episode": args.episode, **dataclasses.asdict(found)})
     else:
@@ -74,11 +85,15 @@ def _find_policy(trace: "Trace", typed: str) -> tuple[str, str]:
     names = [typed] if typed in trace.policies else exact[:1] or alike
     if len(names) != 1:
         raise UserError(f"{trace.folder} has no policy {typed}, only {', '.join(trace.policies)}")
-    source = trace.sources[names[0]]
+    name, source = names[0], trace.sources[names[0]]
     if source is None:
         raise UserError(f"{typed} was a Python object: pass it to ns3sched.traces.whatif.what_if as act")
+    if _SCHEDULER.fullmatch(source):
+        return name, source
+    if name not in alike:
+        raise UserError(f"{typed} was {source}: if you trust that, give it as --policy")
     still_there = Path(source).is_dir() or Path(source.rpartition(":")[0]).is_file()
-    return names[0], source if typed == names[0] and typed in alike and still_there else given
+    return name, source if typed == name and still_there else given
 
 
 def _print_report(found: "WhatIf", trace: "Trace", limit: int | None) -> None:

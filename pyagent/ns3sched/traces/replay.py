@@ -49,7 +49,7 @@ class Replay:
         return rows.filter(policy=self.policy, episode=self.episode).sort(_COMPARED[table][0]).collect()
 
     def verify(self, recorded: dict[str, pl.DataFrame]) -> tuple[Wait, ...]:
-        """Check that the episode plays out as recorded, and return the decisions that the packet waited."""
+        """Check that the episode plays out as recorded, and return the decisions that the packet met."""
         with Worlds(self.trace.scenario, 1, **self.worlds_options) as worlds:
             batches = [
                 batch for batch in self._play(worlds, [None], trace=True) if batch.trace or batch.watched
@@ -64,8 +64,13 @@ class Replay:
                 raise self.divergence(f"at {names[0]} {unmatched[names[0]].min()!r}")
         return batches[-1].watched[0].waits
 
-    def intervene(self, plan: Sequence[Intervention], *, progress: bool) -> dict[Intervention, Ending]:
-        """Play the episode once for each intervention, side by side."""
+    def intervene(
+        self, plan: Sequence[Intervention], decisions: int, *, progress: bool
+    ) -> dict[Intervention, Ending]:
+        """Play the episode once for each intervention, side by side.
+
+        :param decisions: the recorded episode's, by which the progress bar goes
+        """
         endings: dict[Intervention, Ending] = {}
         if not plan:
             return endings
@@ -80,13 +85,15 @@ class Replay:
             for first in range(0, len(plan), count):
                 # The last round overlaps the one before it rather than leave worlds without a task.
                 share = plan[min(first, len(plan) - count) :][:count]
-                for batch in self._play(worlds, share):
+                for step, batch in enumerate(self._play(worlds, share)):
                     for watched, totals in zip(batch.watched, batch.finished, strict=True):
                         misses = int(totals["offered"] - totals["on_time"])
                         endings[share[watched.world]] = Ending(
                             OUTCOMES[watched.outcome], watched.end_ns, misses
                         )
-                    bar.update(len(endings) - bar.n)
+                    # Under a Python policy all replays end at about the same step.
+                    underway = 0 if isinstance(self.act, str) else first + count * step // decisions
+                    bar.update(min(max(len(endings), underway, bar.n), len(plan)) - bar.n)
         return endings
 
     def divergence(self, where: str) -> UserError:

@@ -79,7 +79,7 @@ def what_if(
 
     # The action taken runs beside the others as a control: it must change nothing.
     plan = [(wait.decision, action) for wait in waits for action in sorted({wait.action, *wait.allowed})]
-    endings = replay.intervene(plan, progress=progress)
+    endings = replay.intervene(plan, len(recorded["decisions"]), progress=progress)
     alternatives = []
     for wait in waits:
         if endings[wait.decision, wait.action] != actual:
