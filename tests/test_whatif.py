@@ -76,7 +76,7 @@ def test_what_a_policy_prints_stays_out_of_the_json(blocked, tmp_path, capsys):
     (tmp_path / "mine.py").write_text(f"print('loading')\n{FIRST_ALLOWED}")
     place = ["--episode", "0", "--packet", "1", "--json"]
     assert main(["whatif", str(blocked / "trace"), "--policy", f"{tmp_path}/mine.py:pick", *place]) == 0
-    assert len(json.loads(capsys.readouterr().out)["alternatives"]) == 3
+    assert json.loads(capsys.readouterr().out)["misses"] == 3
 
 
 def test_a_trace_chooses_no_code_to_run(blocked, tmp_path, capsys):
