@@ -35,22 +35,23 @@ PAPER = {
 PAPER_A2C = {"n_steps": 5, "n_epochs": 1, "batch_size": 0, "gae_lambda": 1.0, "normalize_advantage": False}
 
 TUNED = PAPER | {
-    "network": "shared",
+    "network": "shared-actor",
     "width": 32,
-    "learning_rate": 0.003,
+    "learning_rate": 0.005,
     "anneal": True,
     "discount_by_time": True,
     "steps": 5_000_000,
-    "worlds": 256,
-    "n_steps": 64,
-    "n_epochs": 2,
-    "batch_size": 2048,
-    "gae_lambda": 0.8,
-    "ent_coef": 0.01,
+    "worlds": 512,
+    "n_steps": 8,
+    "n_epochs": 1,
+    "batch_size": 1024,
+    "gae_lambda": 0.6,
+    "ent_coef": 0.02,
+    "vf_coef": 2.0,
     "advantage_floor": 0.01,
     "normalize_values": True,
 }
-TUNED_A2C = {"n_steps": 16, "n_epochs": 1, "batch_size": 0}
+TUNED_A2C = {"n_steps": 4, "batch_size": 0}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,5 +88,6 @@ class ActorCriticSettings(Settings):
             values = PAPER | (PAPER_A2C if is_a2c else {}) | {"counterfactual": "paper"}
         else:
             values = TUNED | (TUNED_A2C if is_a2c else {}) | {"counterfactual": "all-actions"}
-            values["gamma"] = 1 - 1 / horizon_slots(layout)
+            # A stream's miss lies within one deadline of its causes, and a shorter horizon is learnt sooner.
+            values["gamma"] = 1 - 1 / horizon_slots(layout, deadlines=1 if layout.model == "streams" else 3)
         return cls(**values if is_counterfactual else values | {"counterfactual": "none"})

@@ -62,3 +62,8 @@ def columns(*values: np.ndarray) -> np.ndarray:
     for index, value in enumerate(values):
         table[..., index] = value
     return table
+
+
+def squash(values: np.ndarray) -> np.ndarray:
+    """Linear near 0 and logarithmic far from it, so that no tail swamps a layer."""
+    return np.arcsinh(values, dtype=np.float32)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ns3sched.agents.features import Features, columns, first_rows
+from ns3sched.agents.features import Features, columns, first_rows, squash
 from ns3sched.agents.packet_table import PacketTable
 from ns3sched.bridge.layout import Layout
 
@@ -59,18 +59,18 @@ class PacketEncoder:
             good,
             feasible,
             alive,
-            _squash(chances / deadline),
+            squash(chances / deadline),
             _nearness(chances, 1.5) * alive,
             _nearness(chances, 3 * service) * alive,
             _nearness(chances_now, 1.5) * feasible,
-            _squash(chances_now / deadline),
-            _squash(busy / service) - 1,
-            _squash(best_busy / service) - 1,
-            _squash(np.maximum(time_left, 0) / deadline),
-            _squash(room / deadline),
+            squash(chances_now / deadline),
+            squash(busy / service) - 1,
+            squash(best_busy / service) - 1,
+            squash(np.maximum(time_left, 0) / deadline),
+            squash(room / deadline),
             _nearness(np.maximum(room, 1), 2 * service) * alive,
-            _squash(_sum_before(ready, packets)),
-            _squash(_others_doomed(chances, busy, packets)),
+            squash(_sum_before(ready, packets)),
+            squash(_others_doomed(chances, busy, packets)),
             np.exp(log_stay_bad * np.clip(chances - 1, 0, -20 / np.minimum(log_stay_bad, -1e-9)))
             * (1 - good),
             np.sqrt(np.where(good, to_bad, to_good)),
@@ -87,10 +87,10 @@ class PacketEncoder:
         doomed = packets.total(~alive)
         outlook = queued + unoffered - doomed if self.on_time_reward else -doomed
         summary = columns(
-            _squash(queued - doomed) - 1,
-            _squash(packets.total(work) / deadline),
-            _squash(packets.total(ready)),
-            _squash(queued - packets.counts),
+            squash(queued - doomed) - 1,
+            squash(packets.total(work) / deadline),
+            squash(packets.total(ready)),
+            squash(queued - packets.counts),
             *self._coming_load(observations, unoffered),
         )
         return Features(summary, allowed, outlook.astype(np.float32), rows, packets.counts)
@@ -101,12 +101,7 @@ class PacketEncoder:
         offered = self.layout.packets - unoffered
         rate = (offered + PRIOR_PACKETS) / (slots + PRIOR_PACKETS / self.arrivals_a_slot)
         ending = _nearness(unoffered + 1, 1 + 3 * self.deadline_slots * self.arrivals_a_slot)
-        return 2 * _squash(rate * self.service_slots) - 1, ending
-
-
-def _squash(values: np.ndarray) -> np.ndarray:
-    """Linear near 0 and logarithmic far from it, so that no tail swamps a layer."""
-    return np.arcsinh(values, dtype=np.float32)
+        return 2 * squash(rate * self.service_slots) - 1, ending
 
 
 def _nearness(count: np.ndarray, scale: float) -> np.ndarray:

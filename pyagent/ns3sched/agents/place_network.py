@@ -1,5 +1,7 @@
 """Roy and Gross's state and actions: four features for each buffer place, user by user, and no masks."""
 
+import math
+
 import numpy as np
 import torch as th
 from torch import nn
@@ -64,7 +66,8 @@ class PlaceNetwork(Network):
                 user, _, time_left, airtime, good = packets[row]
                 place = places[row] = next_place[int(user)]
                 next_place[int(user)] += 1
-                out[FEATURES * place : FEATURES * (place + 1)] = time_left, -(-airtime // 1), slot, good
+                state = max(time_left, 0), math.ceil(airtime), slot, good
+                out[FEATURES * place : FEATURES * (place + 1)] = state
             out[state_size + 1 :] = places + sorted(set(range(self.places)).difference(places))
         allowed = np.ones((len(observations), layout.actions), dtype=bool)
         allowed[:, 0] = False

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
 # Each network's class in this package, by the model that it is for.
 NETWORKS = {
     "shared": {"downlink": "packet_network:PacketNetwork", "streams": "stream_network:StreamNetwork"},
+    "shared-actor": {
+        "downlink": "packet_network:PacketNetwork",
+        "streams": "stream_network:StreamActorNetwork",
+    },
     "places": {"downlink": "place_network:PlaceNetwork"},
     "relu-places": {"downlink": "q_places:ReluPlaceNetwork"},
     "sharma": {"streams": "q_sharma:SharmaNetwork"},
@@ -76,13 +80,13 @@ class Settings:
         return self.learning_rate * (max(progress_remaining, 0.0) if self.anneal else 1.0)
 
 
-def horizon_slots(layout: "Layout") -> float:
+def horizon_slots(layout: "Layout", deadlines: float | None = None) -> float:
     """The slots over which a decision matters: a few times the mean packet's deadline."""
     constants = layout.constants
     if layout.model == "streams":
-        return 2 * float(constants["deadline_slots"]) + 2
+        return (deadlines or 2) * float(constants["deadline_slots"]) + 2
     shares = constants["mean_rate_pps"] / constants["mean_rate_pps"].sum()
-    return 3 * float(shares @ constants["mean_deadline_slots"]) + 2
+    return (deadlines or 3) * float(shares @ constants["mean_deadline_slots"]) + 2
 
 
 def _expectation(field: "dataclasses.Field[Any]", value: Any) -> tuple[str, bool]:
