@@ -150,6 +150,7 @@ WorldGroup::Step(const std::string& actions, ns3sched::Batch& batch)
         }
         else
         {
+            m_worlds[(world + 1) % m_worlds.size()].Prefetch();
             StepAgent(world, m_actions[world], batch);
         }
         Observe(world);

@@ -231,6 +231,24 @@ World::GetWork() const
     return m_decisions + m_network.transmitter->GetCounts().offered + rows / 4;
 }
 
+void
+World::Prefetch() const
+{
+    // Hundreds of worlds overflow the cache, and a step is a chain of pointers that each miss it.
+    // A world's objects were made one after another, so they follow its transmitter on the heap.
+    constexpr std::size_t LINE_BYTES = 64;
+    const auto fetch = [](const void* first, std::size_t bytes) {
+        for (std::size_t offset = 0; offset < bytes; offset += LINE_BYTES)
+        {
+            __builtin_prefetch(static_cast<const char*>(first) + offset);
+            asm volatile(""); // or GCC takes the loop for one without effect, and drops it
+        }
+    };
+    fetch(PeekPointer(m_simulator), sizeof(DefaultSimulatorImpl));
+    fetch(PeekPointer(m_network.channel), 4 * LINE_BYTES);
+    fetch(PeekPointer(m_network.transmitter), 128 * LINE_BYTES);
+}
+
 bool
 World::IsPlaying() const
 {

@@ -65,6 +65,9 @@ class World
     /// Drops any episode in progress.
     void Abandon();
 
+    /// Asks the processor to fetch this world while another runs. Only a hint: it changes nothing.
+    void Prefetch() const;
+
     bool IsPlaying() const;
     const Network& GetNetwork() const;
     int64_t GetDecisions() const;

@@ -45,7 +45,6 @@ Distribution::Distribution(double constant)
 }
 
 Distribution::Distribution(const std::string& kind, std::vector<double> parameters)
-    : m_parameters(std::move(parameters))
 {
     const auto* form = std::find_if(FORMS.begin(), FORMS.end(), [&](const Form& candidate) {
         return kind == candidate.name;
@@ -57,7 +56,7 @@ Distribution::Distribution(const std::string& kind, std::vector<double> paramete
     }
     m_kind = static_cast<Kind>(form - FORMS.begin());
 
-    const auto& p = m_parameters;
+    const auto& p = parameters;
     const bool inRange =
         std::all_of(p.begin(), p.end(), [](double x) { return std::isfinite(x) && x >= 0; });
     if (!inRange || p.size() != form->parameters || (!p.empty() && p.back() == 0) ||
@@ -65,6 +64,7 @@ Distribution::Distribution(const std::string& kind, std::vector<double> paramete
     {
         throw std::invalid_argument(form->rule);
     }
+    std::copy(p.begin(), p.end(), m_parameters.begin());
 }
 
 bool
@@ -122,7 +122,8 @@ Distribution::GetTypical() const
     double mean = 0;
     for (const double parameter : p)
     {
-        mean += parameter / static_cast<double>(p.size());
+        mean +=
+            parameter / static_cast<double>(std::max<std::size_t>(FORMS.at(m_kind).parameters, 1));
     }
     return mean;
 }
@@ -132,9 +133,9 @@ operator<<(std::ostream& stream, const Distribution& distribution)
 {
     stream << FORMS.at(distribution.m_kind).name;
     char separator = ':';
-    for (const double parameter : distribution.m_parameters)
+    for (std::size_t i = 0; i < FORMS.at(distribution.m_kind).parameters; ++i)
     {
-        stream << separator << parameter;
+        stream << separator << distribution.m_parameters.at(i);
         separator = ',';
     }
     return stream;

@@ -6,6 +6,7 @@
 #include "ns3/attribute-helper.h"
 #include "ns3/attribute.h"
 
+#include <array>
 #include <iosfwd>
 #include <string>
 #include <vector>
@@ -53,7 +54,8 @@ class Distribution
     };
 
     Kind m_kind{NONE};
-    std::vector<double> m_parameters;
+    std::array<double, 3>
+        m_parameters{}; ///< Not on the heap: with many worlds each hop misses the cache.
 };
 
 std::istream& operator>>(std::istream& stream, Distribution& distribution);

@@ -6,6 +6,7 @@
 
 #include "ns3/simulator.h"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 
@@ -77,8 +78,11 @@ void
 SlottedChannel::AddReceiver(Ptr<OneWayNetDevice> receiver)
 {
     NS_ABORT_MSG_IF(m_receivers.size() > UINT16_MAX, "A channel has at most 65,536 receivers");
-    m_receiverByAddress[AddressKey(receiver->GetAddress())] =
-        static_cast<uint16_t>(m_receivers.size());
+    const std::pair entry{AddressKey(receiver->GetAddress()),
+                          static_cast<uint16_t>(m_receivers.size())};
+    m_receiverByAddress.insert(
+        std::upper_bound(m_receiverByAddress.begin(), m_receiverByAddress.end(), entry),
+        entry);
     m_receivers.push_back(receiver);
     receiver->SetChannel(this);
 }
@@ -86,8 +90,11 @@ SlottedChannel::AddReceiver(Ptr<OneWayNetDevice> receiver)
 std::optional<uint16_t>
 SlottedChannel::FindReceiver(const Address& address) const
 {
-    const auto found = m_receiverByAddress.find(AddressKey(address));
-    return found == m_receiverByAddress.end() ? std::nullopt : std::optional(found->second);
+    const std::pair<uint64_t, uint16_t> least{AddressKey(address), 0};
+    const auto found =
+        std::lower_bound(m_receiverByAddress.begin(), m_receiverByAddress.end(), least);
+    const bool known = found != m_receiverByAddress.end() && found->first == least.first;
+    return known ? std::optional(found->second) : std::nullopt;
 }
 
 void

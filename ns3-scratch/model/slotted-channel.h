@@ -11,7 +11,6 @@
 #include "ns3/random-variable-stream.h"
 
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
 namespace ns3
@@ -71,7 +70,7 @@ class SlottedChannel : public Channel
     Time m_slot;
     Ptr<DeadlineNetDevice> m_transmitter;
     std::vector<Ptr<OneWayNetDevice>> m_receivers;
-    std::unordered_map<uint64_t, uint16_t> m_receiverByAddress;
+    std::vector<std::pair<uint64_t, uint16_t>> m_receiverByAddress; ///< Sorted.
     Ptr<UniformRandomVariable> m_random;
     int64_t m_unreportedSlot{0};
 };
