@@ -55,6 +55,17 @@ def run_rows(harness: Harness) -> Iterator[Row]:
     yield from _scaling_rows("`run`, 10 times the packets an episode", short, long)
 
 
+def sweep_rows(harness: Harness) -> Iterator[Row]:
+    file, episodes = harness.folder / "sweep.toml", harness.scaled(200)
+    file.write_text(
+        f'scenarios = ["{DOWNLINK}"]\nbaselines = ["edf", "last-chance"]\nseeds = 5\nepisodes = {episodes}\n'
+        "[grid]\nload = [0.5, 1.0, 1.5]\n"
+    )
+    command = ("sweep", file, "--out", harness.folder / "sweep")
+    yield Row(f"`sweep`, 30 cells of {episodes} episodes", time_command(*command).seconds, "s")
+    yield Row("the same again, with nothing left to play", time_command(*command).seconds, "s")
+
+
 def trace_rows(harness: Harness) -> Iterator[Row]:
     few, many = harness.scaled(LARGE_EPISODES // 10), harness.scaled(LARGE_EPISODES)
     small, large = harness.folder / "small", harness.folder / "large"

@@ -26,7 +26,7 @@ def train_rows(harness: Harness) -> Iterator[Row]:
 
     stock = _stock_ppo_rate(harness.scaled(4 * 2048))
     yield Row("stock SB3 PPO on one environment", stock, RATE)
-    steps, trained = harness.scaled(2**22), harness.folder / "trained"
+    steps, trained = harness.scaled(5_000_000), harness.folder / "trained"
     cost = time_command("train", DOWNLINK, "--agent=cppo", "--steps", steps, "--out", trained)
     label = f"`train`, `cppo`, {steps:,} steps, the whole command"
     yield Row(label, steps / cost.seconds, RATE, at_least(35 * stock, "35 times the row above"))

@@ -4,13 +4,19 @@ import argparse
 import os
 import platform
 import tempfile
+from collections.abc import Collection, Iterator
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from ns3sched.bench.rows import Row
 from ns3sched.cli import options
 from ns3sched.errors import UserError
 
-GROUPS = ("single", "vector", "run", "trace", "traffic", "train")
+if TYPE_CHECKING:
+    from ns3sched.bench.harness import Harness
+
+GROUPS = ("single", "vector", "run", "trace", "traffic", "sweep", "train")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,41 +42,50 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from tabulate import tabulate
-
-    from ns3sched.bench import commands, environments, peers, training
     from ns3sched.bench.harness import Harness
     from ns3sched.progress import progress_bar
 
     if unknown := [group for group in args.groups if group not in GROUPS]:
         raise UserError(f"unknown group {unknown[0]!r}: choose from {', '.join(GROUPS)}")
     peer_commands = dict(map(_parse_peer, args.peer))
+    rows: list[Row] = []
+    with tempfile.TemporaryDirectory(prefix="ns3sched-bench-") as folder:
+        harness = Harness(Path(folder), args.scale, peer_commands)
+        try:
+            with progress_bar("measuring", None, "rows") as bar:
+                for row in _measure(harness, args.groups or GROUPS):
+                    rows.append(row)
+                    bar.update()
+        finally:
+            if rows:  # minutes of figures are worth having even after a failure or Ctrl-C
+                _print_rows(rows, as_json=args.json)
+
+
+def _measure(harness: "Harness", groups: Collection[str]) -> Iterator[Row]:
+    from ns3sched.bench import commands, environments, peers, training
+
     measures = {
-        "peers": peers.peer_rows,
         "single": environments.single_rows,
         "vector": environments.vector_rows,
         "run": commands.run_rows,
         "trace": commands.trace_rows,
         "traffic": commands.traffic_rows,
+        "sweep": commands.sweep_rows,
         "train": training.train_rows,
     }
-    chosen = ["peers", *(group for group in GROUPS if group in (args.groups or GROUPS))]
-    rows = []
-    with (
-        tempfile.TemporaryDirectory(prefix="ns3sched-bench-") as folder,
-        progress_bar("", None, "rows") as bar,
-    ):
-        harness = Harness(Path(folder), args.scale, peer_commands)
-        for group in chosen:
-            bar.set_description(group, refresh=False)
-            for row in measures[group](harness):
-                rows.append(row)
-                bar.update()
+    yield from peers.peer_rows(harness)
+    for group in GROUPS:
+        if group in groups:
+            yield from measures[group](harness)
+
+
+def _print_rows(rows: list[Row], *, as_json: bool) -> None:
+    from tabulate import tabulate
 
     machine = (
         f"{len(os.sched_getaffinity(0))} cores, {platform.machine()}, Python {platform.python_version()}"
     )
-    if args.json:
+    if as_json:
         options.print_json({"machine": machine, "rows": [{**asdict(row), "met": row.met} for row in rows]})
     else:
         cells = [row.cells() for row in rows]
