@@ -63,7 +63,7 @@ class ActorCriticSettings(Settings):
     :param ent_coef: falls with the learning rate under ``anneal``
     :param advantage_floor: added to the deviation that normalises advantages. Without it, a rollout in
         which nothing was missed would blow the critic's noise up to full size.
-    :param normalize_values: learn values in units of the returns' running deviation
+    :param normalize_values: solve for the values' level, and learn them in units of the returns' deviation
     """
 
     counterfactual: str = one_of("none", "paper", "all-actions")

@@ -27,6 +27,15 @@ def accumulate(errors: np.ndarray, decays: np.ndarray) -> np.ndarray:
     return sums
 
 
+def level_error(errors: np.ndarray, discounts: np.ndarray) -> float:
+    """The constant that, added to every value, makes the TD errors sum to 0.
+
+    Bootstrapping takes many updates to find it. Until then every long action looks worse than a short one,
+    since more is lost while it lasts, and in overload the policy would learn to wait for ever.
+    """
+    return float(errors.sum(dtype=float) / max((1 - discounts).sum(dtype=float), 1.0))
+
+
 class ControlVariate:
     """The least-squares weight of a zero-mean term in the advantage, over recent rollouts."""
 

@@ -9,7 +9,7 @@ from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableR
 
 from ns3sched.agents.actor_critic_policy import ActorCriticPolicy, Minibatch
 from ns3sched.agents.actor_critic_settings import ActorCriticSettings
-from ns3sched.agents.advantages import ControlVariate, accumulate, centred, paper_term
+from ns3sched.agents.advantages import ControlVariate, accumulate, centred, level_error, paper_term
 from ns3sched.agents.features import Features
 
 
@@ -80,6 +80,11 @@ class CounterfactualRolloutBuffer(MaskableRolloutBuffer):
         rewards = self.rewards + (goes_on * _shifted(outlooks, self.policy.features.outlook) - outlooks)
         discounts = goes_on * self.discounts
         errors = rewards + discounts * _shifted(self.values, last_values.numpy().ravel()) - self.values
+        if self.settings.normalize_values:
+            shift = level_error(errors, discounts)
+            self.policy.value_mean += shift
+            self.values += shift
+            errors -= shift * (1 - discounts)
         decays = discounts * self.gae_lambda
         self.advantages = plain = accumulate(errors, decays)
         self.returns = plain + self.values
