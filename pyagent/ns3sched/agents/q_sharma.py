@@ -7,48 +7,46 @@ from torch.nn import functional
 
 from ns3sched.agents.features import Features
 from ns3sched.agents.network import Network
-from ns3sched.agents.stream_network import BITS_A_KIBIT
+from ns3sched.agents.stream_features import BITS_A_KIBIT
 from ns3sched.bridge.layout import Layout
 
 HIDDEN_LAYERS = 10
 LEAK = 0.01
+# Of |h|, when |h|^2 has mean 1.
+RAYLEIGH_MEAN, RAYLEIGH_SPREAD = 0.886, 0.463
 
 
 class SharmaNetwork(Network):
-    """Reads each queue's length, each channel's gain and the arrival's size: five inputs for two streams.
+    """Reads each queue's length, each channel's |h| and the arrival's size: five inputs for two streams.
 
     Pairs of equally wide LeakyReLU layers narrow by two units from ``width``. There are no masks.
     """
 
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
-        # The paper gives no units. Sizes count in mean packets, so that all inputs are near 1.
-        packets_a_kibit = BITS_A_KIBIT / (8 * float(layout.constants["mean_size_bytes"]))
-        positions = np.arange(layout.size)
-        fields = [
-            layout.field(positions[None], name).ravel() for name in ("backlog_kibit", "gain", "arrival_kibit")
-        ]
-        self.read = np.concatenate(fields)
-        self.scales = np.where(np.isin(self.read, fields[1]), 1, packets_a_kibit).astype(np.float32)
-
+        # The paper gives no units. Sizes count in mean packets and |h| is standardised, so all are near 1.
+        self.packets_a_kibit = BITS_A_KIBIT / (8 * float(layout.constants["mean_size_bytes"]))
         hidden = [max(width - layer // 2 * 2, 1) for layer in range(HIDDEN_LAYERS)]
-        sizes = [len(self.read), *hidden, layout.actions]
+        sizes = [2 * layout.rows + 1, *hidden, layout.actions]
         self.layers = nn.ModuleList(map(nn.Linear, sizes, sizes[1:]))
         self.weights = [(layer.weight, layer.bias) for layer in self.layers]
         for weight, bias in self.weights:
             # He et al. 2015. Under torch's default the inputs would fade to nothing over ten layers.
             nn.init.kaiming_uniform_(weight, a=LEAK)
             nn.init.zeros_(bias)
+        # At the paper's learning rates, random first Q-values would take very long to forget.
+        nn.init.zeros_(self.weights[-1][0])
 
     def fitted_to(self) -> dict[str, object]:
         return {"splits": self.layout.constants["split_rates"].tolist()}
 
     def encode(self, observations: np.ndarray) -> Features:
-        count = len(observations)
-        allowed = np.ones((count, self.layout.actions), dtype=bool)
-        return Features(
-            observations.take(self.read, axis=1) * self.scales, allowed, np.zeros(count, np.float32)
-        )
+        layout, count = self.layout, len(observations)
+        queues = layout.field(observations, "backlog_kibit") * self.packets_a_kibit
+        amplitudes = (np.sqrt(layout.field(observations, "gain")) - RAYLEIGH_MEAN) / RAYLEIGH_SPREAD
+        arrival = layout.field(observations, "arrival_kibit")[:, None] * self.packets_a_kibit
+        state = np.concatenate((queues, amplitudes, arrival), axis=1)
+        return Features(state, np.ones((count, layout.actions), bool), np.zeros(count, np.float32))
 
     def assess(self, features: Features) -> tuple[th.Tensor, th.Tensor]:
         # The layers are so small that calling them as modules would take longer than their arithmetic.
