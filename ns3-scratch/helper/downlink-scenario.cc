@@ -19,7 +19,7 @@ constexpr std::size_t MAX_USERS = 4096;
 constexpr double MAX_MBPS = 1e7;
 constexpr double BPS_PER_MBPS = 1e6;
 
-const SettingsTable&
+SettingsTable
 CheckUserKeys(const SettingsTable& table)
 {
     table.RejectOtherKeys(TrafficSpec::AddKeys({"count",
