@@ -1,5 +1,6 @@
 """DQN, double DQN, and double DQN with prioritized replay: one algorithm under three sets of settings."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,6 +16,7 @@ from ns3sched.agents.q_priorities import PRIORITIES
 from ns3sched.agents.q_settings import QSettings
 from ns3sched.agents.replay import ReplayMemory
 from ns3sched.bridge.batch import Batch
+from ns3sched.errors import UserError
 
 TARGET_PREFIX = "target."
 UPDATES = "updates"
@@ -132,6 +134,10 @@ class DQN(Agent, sb3.DQN):  # type: ignore[misc]
         for _ in range(gradient_steps):
             batch = self.memory.sample(batch_size, self._rng)
             loss, errors = self.policy.update(batch)
+            if not math.isfinite(loss):
+                raise UserError(
+                    f"training diverged by step {self.num_timesteps:,}: lower the setting learning_rate"
+                )
             if self.memory.priorities is not None:
                 self.memory.priorities.update(batch.places, errors.numpy())
             self._n_updates += 1

@@ -1,5 +1,6 @@
 """A network and its target copy, and the Q-learning update of one by the other."""
 
+import numpy as np
 import torch as th
 from gymnasium import spaces
 from stable_baselines3.common.policies import BasePolicy
@@ -13,6 +14,8 @@ from ns3sched.agents.replay import Transitions
 from ns3sched.bridge.layout import Layout
 
 LOSSES = {"squared": functional.mse_loss, "huber": functional.smooth_l1_loss}
+# In packets. Widening gaps beyond this would spend the network on choices that are already plain.
+WIDE_ENOUGH = 1.0
 
 
 class QPolicy(BasePolicy):
@@ -47,35 +50,30 @@ class QPolicy(BasePolicy):
         scores, values = network(features)
         if not self.settings.dueling:
             return scores
-        if self.settings.duel == "sum":
-            return scores + values.unsqueeze(1)
-        if self.settings.duel == "mean":
-            allowed = th.from_numpy(features.allowed)
-            return scores + (values - (scores * allowed).sum(1) / allowed.sum(1)).unsqueeze(1)
-        return scores + (values - scores.max(dim=1).values).unsqueeze(1)
+        allowed = features.allowed
+        shares = th.from_numpy(allowed / allowed.sum(axis=1, keepdims=True, dtype=np.float32))
+        return scores + (values - (scores * shares).sum(dim=1)).unsqueeze(1)
 
     def targets(self, batch: Transitions) -> th.Tensor:
         """What the Q-values of the actions taken should be: Sharma et al.'s equation 3, if ``double``."""
         with th.no_grad():
             next_q = self.q_values(self.q_net_target, batch.after)
             if self.settings.double:
-                chosen = th.from_numpy(self.q_net.best_actions(batch.after))
-                next_values = next_q.gather(1, chosen.unsqueeze(1)).squeeze(1)
+                next_values = _of_actions(next_q, self.q_net.best_actions(batch.after))
             else:
                 next_values = next_q.amax(dim=1)
-            t = th.from_numpy(batch.returns) + th.from_numpy(batch.discounts) * next_values
-            if self.settings.gap:
-                q = self.q_values(self.q_net_target, batch.before)
-                t += self.settings.gap * (
-                    q.gather(1, th.from_numpy(batch.actions).unsqueeze(1)).squeeze(1) - q.amax(1)
-                ).clamp(min=-1)
-            return t
+            targets = th.from_numpy(batch.returns) + th.from_numpy(batch.discounts) * next_values
+            if self.settings.action_gap:
+                # Bellemare et al. 2016. Most choices change the misses by far less than a target's noise.
+                scores = self.q_net_target(batch.before)[0]
+                shortfalls = scores.amax(dim=1) - _of_actions(scores, batch.actions)
+                targets -= self.settings.action_gap * shortfalls.clamp(max=WIDE_ENOUGH)
+            return targets
 
     def update(self, batch: Transitions) -> tuple[float, th.Tensor]:
         """Take one gradient step. Returns the weighted loss, and each transition's TD error before it."""
         targets = self.targets(batch)
-        taken = th.from_numpy(batch.actions).unsqueeze(1)
-        q_values = self.q_values(self.q_net, batch.before).gather(1, taken).squeeze(1)
+        q_values = _of_actions(self.q_values(self.q_net, batch.before), batch.actions)
         losses = LOSSES[self.settings.loss](q_values, targets, reduction="none")
         loss = losses @ th.from_numpy(batch.weights / len(targets))
         self.optimizer.zero_grad()
@@ -89,3 +87,7 @@ class QPolicy(BasePolicy):
         """Polyak's update, in one call where Stable-Baselines3's makes two for each tensor."""
         with th.no_grad():
             th._foreach_lerp_(self._target_weights, self._weights, self.settings.tau)
+
+
+def _of_actions(table: th.Tensor, actions: np.ndarray) -> th.Tensor:
+    return table.gather(1, th.from_numpy(actions).unsqueeze(1)).squeeze(1)

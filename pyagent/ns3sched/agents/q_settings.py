@@ -14,7 +14,8 @@ class QSettings(Settings):
     """A *round* is one step of every world.
 
     :param double: let the network choose the next action, and its target copy value it
-    :param dueling: a Q-value is the decision's value plus how far the action's score lies below the best
+    :param dueling: a Q-value is the decision's value plus the action's score, less the mean score
+    :param action_gap: advantage learning: take this share of an action's shortfall off its target
     :param return_steps: rewards in a target before it falls back on the target network
     :param loss: of the TD error
     :param max_grad_norm: longer gradients are shortened to this; 0 never does
@@ -32,11 +33,12 @@ class QSettings(Settings):
 
     double: bool
     dueling: bool
+    action_gap: float = between(0, 1)
     return_steps: int = between(1, 1000)
     loss: str = one_of("squared", "huber")
     max_grad_norm: float = between(0)
     batch_size: int = between(1, 2**16)
-    buffer_size: int = between(1, 10**8)
+    buffer_size: int = between(1, 10**7)
     learning_starts: int = between(0)
     train_freq: int = between(1)
     gradient_steps: int = between(1)
@@ -51,8 +53,6 @@ class QSettings(Settings):
     priority_alpha: float = between(0, 1)
     priority_beta: float = between(0, 1)
     priority_epsilon: float = between(1e-9, 1)
-    gap: float = between(0, 1)
-    duel: str = one_of("max", "mean", "sum")
 
     @classmethod
     def from_preset(cls, agent: str, preset: str, layout: "Layout") -> Self:
@@ -81,6 +81,7 @@ _COMMON: dict[str, Any] = {
     "gamma": 0.99,
     "discount_by_time": False,
     "dueling": False,
+    "action_gap": 0.0,
     "return_steps": 1,
     "train_freq": 1,
     "gradient_steps": 1,
@@ -93,8 +94,6 @@ _COMMON: dict[str, Any] = {
     "priority_alpha": 0.6,
     "priority_beta": 0.4,
     "priority_epsilon": 0.001,
-    "gap": 0.0,
-    "duel": "max",
 }
 
 # Their Table I where it applies, and Stable-Baselines3's defaults elsewhere.
@@ -143,12 +142,14 @@ def _tuned(layout: "Layout") -> dict[str, Any]:
         "gamma": 1 - 1 / horizon_slots(layout),
         "discount_by_time": True,
         "dueling": True,
+        "action_gap": 0.9,
         "return_steps": 3,
         "batch_size": 512,
         "loss": "squared",
         "max_grad_norm": 0.0,
-        "buffer_size": 200_000,
+        # A transition stores a byte for each action, and many streams have thousands.
+        "buffer_size": min(200_000, 10**8 // layout.actions),
         "learning_starts": 5000,
         "tau": 0.05,
-        "epsilon_end": 0.05,
+        "epsilon_end": 0.01,
     }

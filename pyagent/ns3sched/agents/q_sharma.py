@@ -36,6 +36,7 @@ class SharmaNetwork(Network):
             nn.init.zeros_(bias)
         # At the paper's learning rates, random first Q-values would take very long to forget.
         nn.init.zeros_(self.weights[-1][0])
+        self.value_head = nn.Linear(hidden[-1], 1)
 
     def fitted_to(self) -> dict[str, object]:
         return {"splits": self.layout.constants["split_rates"].tolist()}
@@ -53,4 +54,4 @@ class SharmaNetwork(Network):
         signal = th.from_numpy(features.summary)
         for weight, bias in self.weights[:-1]:
             signal = functional.leaky_relu_(functional.linear(signal, weight, bias), LEAK)
-        return functional.linear(signal, *self.weights[-1]), th.zeros(len(features))
+        return functional.linear(signal, *self.weights[-1]), self.value_head(signal).squeeze(1)
