@@ -205,3 +205,12 @@ def test_our_own_simulator_is_a_valid_ns3gym_program():
 def test_gymnasiums_checker_passes(program):
     with Ns3GymEnv(program(COUNTING)) as env:
         check_env(env)
+
+
+def test_a_program_that_lingers_after_its_end_is_killed_with_a_warning(program):
+    line = " ".join(program(COUNTING)) + " --openGymPort={port}; sleep 60"
+    env = Ns3GymEnv(["sh", "-c", line], timeout=2)
+    env.reset()
+    assert [env.step(0)[3] for _ in range(2)] == [False, True]
+    with pytest.warns(UserWarning, match="still running 2 s after"):
+        env.close()

@@ -1,6 +1,7 @@
 """The agent's end of a conversation with one simulator: it blocks without spinning, and never for ever."""
 
 import contextlib
+import logging
 import math
 import os
 import shutil
@@ -22,6 +23,7 @@ STOP = b"\x10\x01"
 
 _CHECK_INTERVAL_S = 0.1
 _CHECKS_FOR_EXIT_STATUS = 10  # a wrapper script exits a little after the simulator under it
+_CHECKS_BEFORE_NOTICE = 100
 _LINGER_MS = 200
 _LONGEST_SOCKET_FOLDER = 70  # a Unix socket's whole path holds 107 bytes
 
@@ -201,6 +203,8 @@ class Connection:
             raise SimulatorTimeout(
                 f"the simulator {silence} within the timeout of {self._timeout_s:g} s{output}"
             )
+        elif silent_checks == _CHECKS_BEFORE_NOTICE and self._peer is None:
+            logging.getLogger(__name__).warning("Waiting for a simulator to connect to %s", self.endpoint)
 
     def _misuse(self, error: zmq.ZMQError) -> SimulatorError:
         if not self._finalizer.alive:

@@ -68,8 +68,10 @@ class SimulatorProcess:
                 bufsize=0,
                 process_group=self._guard.pid,
             )
-        except OSError as error:
+        except BaseException as error:
             self._kill_group()
+            if not isinstance(error, OSError):
+                raise
             raise SimulatorError(f"cannot start the simulator: {error.filename}: {error.strerror}") from error
         self.pid = self._process.pid
         self._reader = threading.Thread(target=self._read_output, name="ns3sched-output", daemon=True)
@@ -111,8 +113,8 @@ class SimulatorProcess:
             self._process.wait(seconds)
         except subprocess.TimeoutExpired:
             warnings.warn(
-                f"the simulator {self._program} was still running {seconds:g} s after its episode and is "
-                "being killed: raise the timeout if it needs longer to write its files",
+                f"the simulator {self._program} was still running {seconds:g} s after it was told to stop, "
+                "and is being killed: its files may be incomplete",
                 stacklevel=1,
             )
 

@@ -16,7 +16,9 @@ from ns3sched.errors import SimulatorError, UserError
 _STOCK_PORT = 5555
 _FREE_LOOPBACK_PORT = "tcp://127.0.0.1:*"
 _SEED_LIMIT = 2**32  # stock programs read --simSeed into a uint32_t
-_EXIT_GRACE_S = 30.0
+# A program that is stopped exits at once. One whose time has run out first does the rest of its main().
+_STOP_GRACE_S = 3.0
+_FINISH_GRACE_S = 30.0
 _ACKNOWLEDGE = b"\x08\x01"  # a SimInitAck with done set
 
 
@@ -59,7 +61,7 @@ class Ns3GymEnv(gymnasium.Env[Any, Any]):
             "cwd": cwd,
             "show_output": show_output,
         }
-        self._grace_s = max(timeout or 0, _EXIT_GRACE_S)
+        self._finish_grace_s = timeout or _FINISH_GRACE_S
         self._double_actions = double_actions
         self._connection: Connection | None = None
         self._state: Any = None  # the latest EnvStateMsg of an episode that is not over
@@ -114,16 +116,11 @@ class Ns3GymEnv(gymnasium.Env[Any, Any]):
             self._observe(self._state) if ended_at_once else self._exchange(answer.SerializeToString())
         )
         state = self._state
-        if state.isGameOver:
-            self._end_episode()
         terminated = state.isGameOver and state.reason == messages.EnvStateMsg.GameOver
-        return (
-            observation,
-            state.reward,
-            terminated,
-            state.isGameOver and not terminated,
-            {"info": state.info},
-        )
+        truncated = state.isGameOver and not terminated
+        if state.isGameOver:
+            self._end_episode(self._finish_grace_s if truncated else _STOP_GRACE_S)
+        return observation, state.reward, terminated, truncated, {"info": state.info}
 
     def close(self) -> None:
         self._end_episode()
@@ -163,10 +160,10 @@ class Ns3GymEnv(gymnasium.Env[Any, Any]):
     def _observe(self, state: Any) -> Any:
         return read_observation(state.obsData, self.observation_space)
 
-    def _end_episode(self) -> None:
+    def _end_episode(self, grace_s: float = _STOP_GRACE_S) -> None:
         self._state, self._unused = None, False
         if self._connection:
-            self._connection.dismiss(self._grace_s)
+            self._connection.dismiss(grace_s)
 
 
 def _command_template(command: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> list[str]:
