@@ -12,7 +12,7 @@ from hypothesis.extra.numpy import arrays
 from stable_baselines3.common.buffers import RolloutBuffer
 
 from ns3sched.agents.actor_critic_settings import PAPER, ActorCriticSettings
-from ns3sched.agents.advantages import ControlVariate, centred, paper_term
+from ns3sched.agents.advantages import ControlVariate, centred, level_error, paper_term
 from ns3sched.agents.features import Features
 from ns3sched.agents.rollout import CounterfactualRolloutBuffer, Step
 
@@ -85,11 +85,16 @@ def test_the_outlook_moves_rewards_but_not_across_episodes():
 
 
 def test_the_all_actions_form_takes_off_the_weighted_centred_reward():
-    # The policy expects 1, 1/2 and 1/4; the actions taken gave 1, 0 and 1. Earlier rollouts weigh that by 1/2.
+    # The policy expects 1, 1/2 and 1/4; the actions taken gave 1, 0 and 1. The weight is 1/2.
     buffer = filled(0, counterfactual="all-actions", moments=(1, 2))
     assert buffer.advantages.ravel() == pytest.approx([-0.5, 0.5 + 0.25, -0.375])
     assert buffer.action_rewards[1, 1:] == pytest.approx([0.25, -0.25, -0.25])
     assert buffer.returns.ravel() == pytest.approx([1.5, 1.5, 3])
+
+
+def test_the_level_of_a_steady_loss_is_its_discounted_sum():
+    # A packet is lost each slot, at 0.5 a slot: steps of 1 and 2 slots lose 1 and 1.5, and all is worth -2.
+    assert level_error(np.array([-1, -1.5]), np.array([0.5, 0.25])) == -2
 
 
 def test_algorithm_two_is_biased_and_the_centred_term_is_not():

@@ -47,10 +47,12 @@ TUNED = PAPER | {
     "batch_size": 1024,
     "gae_lambda": 0.6,
     "ent_coef": 0.02,
-    "vf_coef": 2.0,
+    "vf_coef": 4.0,
     "advantage_floor": 0.01,
     "normalize_values": True,
 }
+# Scenarios with thousands of splits get fewer worlds, which bounds the memory and the time of an update.
+MOST_ACTIONS_A_STEP = 2**18
 TUNED_A2C = {"n_steps": 4, "batch_size": 0}
 
 
@@ -88,6 +90,7 @@ class ActorCriticSettings(Settings):
             values = PAPER | (PAPER_A2C if is_a2c else {}) | {"counterfactual": "paper"}
         else:
             values = TUNED | (TUNED_A2C if is_a2c else {}) | {"counterfactual": "all-actions"}
+            values["worlds"] = min(max(MOST_ACTIONS_A_STEP // layout.actions, 16), values["worlds"])
             # A stream's miss lies within one deadline of its causes, and a shorter horizon is learnt sooner.
             values["gamma"] = 1 - 1 / horizon_slots(layout, deadlines=1 if layout.model == "streams" else 3)
         return cls(**values if is_counterfactual else values | {"counterfactual": "none"})

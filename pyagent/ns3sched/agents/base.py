@@ -16,7 +16,7 @@ from ns3sched.agents.network import Network, one_thread
 from ns3sched.agents.registry import resolve_settings
 from ns3sched.agents.settings import Settings
 from ns3sched.bridge.layout import Layout
-from ns3sched.bridge.worlds import Worlds
+from ns3sched.bridge.worlds import Worlds, check_whole_number
 from ns3sched.envs.sb3 import SchedulingVecEnv, make_sb3_env
 from ns3sched.errors import UserError
 from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
@@ -47,6 +47,8 @@ class Agent(BaseAlgorithm):
         **worlds_options: Any,
     ) -> None:
         changes = dict(settings or {})
+        if seed is not None:
+            seed = check_whole_number("the seed", seed, 0, 2**64 - 1)
         if not isinstance(env, VecEnv):
             env = self._open(load_scenario(env), preset, changes, worlds_options)
         if not isinstance(env.unwrapped, SchedulingVecEnv):

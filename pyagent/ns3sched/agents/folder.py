@@ -40,6 +40,8 @@ class TrainingFolder:
             if not isinstance(manifest.get(key), kind):
                 raise UserError(f"{self.manifest_path} is damaged: it has no {key}")
         try:
+            if not {"network", "width"} <= manifest["settings"].keys():
+                raise UserError("it names no network and width")
             check_agent(manifest["agent"], manifest["preset"], manifest["settings"])
         except UserError as error:
             raise UserError(f"{self.manifest_path} is damaged: {error}") from error

@@ -28,6 +28,12 @@ class StreamEncoder:
         rates, levels = np.unique(constants["split_rates"].astype(np.float32), return_inverse=True)
         #: Each rate's service, and the index of the rate that each split gives each stream.
         self.served, self.levels = rates / np.float32(self.share_rate), levels.reshape(self.splits, -1)
+        # What one stream serves in a slot with the whole link to itself. Both kinds of fading are Rayleigh.
+        usable = np.zeros(len(rates) + 1)
+        usable[self.levels] = np.exp(-constants["split_min_gain"])
+        chances = -np.diff(usable)
+        self.mean_alone = float(chances @ self.served)
+        self.deviation_alone = max(float(chances @ (self.served - self.mean_alone) ** 2) ** 0.5, 0.1)
         self.names = [field.name for field in layout.row_fields]
 
     def __call__(self, observations: np.ndarray) -> Features:
@@ -46,6 +52,11 @@ class StreamEncoder:
         front, due = sizes[:COMPARED], lives[:COMPARED]
         competing = np.einsum("qjn,pkqjn->pkn", front, due <= due[:, :, None, None])
         demand = np.minimum(competing / (self.streams * slots_left[:COMPARED]), 1.5)
+        ahead, spread = sizes.cumsum(axis=0), self.deviation_alone * np.sqrt(slots_left[:COMPARED])
+        # Roughly the chance of being too late even with the whole link: alone, and after those due earlier.
+        lost_alone = _step((ahead[:COMPARED] - self.mean_alone * slots_left[:COMPARED]) / spread)
+        pooled = min(self.streams * self.mean_alone, self.streams)
+        lost_in_turn = _step((competing - pooled * slots_left[:COMPARED]) / spread)
         total = (backlog.sum(axis=0) + arriving) / (self.streams * deadline)
         parts = (
             backlog,
@@ -64,9 +75,11 @@ class StreamEncoder:
             present[0] / np.sqrt(slots_left[0]),
             3 * demand.max(axis=(0, 1)) - 1,
             *(3 * demand - present[:COMPARED]),
+            *(2 * lost_alone * present[:COMPARED]),
+            *(2 * lost_in_turn * present[:COMPARED]),
             *squash(2 * sizes / self.packet_shares),
             *(2 * lives - present),
-            *(np.minimum(3 * sizes.cumsum(axis=0) / (self.streams * slots_left), 4.5) * present),
+            *(np.minimum(3 * ahead / (self.streams * slots_left), 4.5) * present),
         )
         summary = np.empty((len(parts), *backlog.shape), dtype=np.float32)
         for index, part in enumerate(parts):
@@ -74,3 +87,8 @@ class StreamEncoder:
         allowed = (arrivals[:, None] > 0) | (np.arange(layout.actions) < self.splits)
         outlook = np.zeros(len(observations), dtype=np.float32)
         return Features(summary.T.reshape(len(observations), -1), allowed, outlook)
+
+
+def _step(deviations: np.ndarray) -> np.ndarray:
+    """A smooth step from 0 to 1, close to the normal distribution function."""
+    return (1 + np.tanh(0.8 * deviations)) / 2

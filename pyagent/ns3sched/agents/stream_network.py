@@ -10,7 +10,6 @@ from ns3sched.agents.stream_features import RAW, StreamEncoder
 from ns3sched.bridge.layout import Layout
 
 LOGITS_A_SHARE = 20
-_JOINS = th.tensor([0.0, 1.0]).view(2, 1, 1)
 
 
 class StreamNetwork(Network):
@@ -31,17 +30,9 @@ class StreamNetwork(Network):
         self.refine = nn.Sequential(nn.ReLU(True), linear(width, width), nn.ReLU(True))
         self.stream_head = linear(width, 2, gain=0.01)
         self.value_head = linear(width, 1, gain=0.1)
-        self.parts_to_actions = th.from_numpy(self._parts_to_actions())
-
-    def _parts_to_actions(self) -> np.ndarray:
-        """Which (stream, whether the arrivals join it, rate) each action is made of, as a matrix of ones."""
-        streams, splits = self.streams, self.encoder.splits
-        parts = np.zeros((streams, 2, len(self.encoder.served), streams, splits), dtype=np.float32)
-        queue, split, stream = np.indices((streams, splits, streams))
-        parts[
-            stream, (stream == queue).astype(np.int64), self.encoder.levels[split, stream], queue, split
-        ] = 1
-        return parts.reshape(-1, self.layout.actions)
+        # For each stream and split, the place of that stream's rate among all the streams' rates.
+        first_rates = np.arange(self.streams) * len(self.encoder.served)
+        self.split_parts = th.from_numpy((self.encoder.levels + first_rates).T.ravel())
 
     def encode(self, observations: np.ndarray) -> Features:
         return self.encoder(observations)
@@ -50,21 +41,25 @@ class StreamNetwork(Network):
         streams = features.summary.reshape(len(features), self.streams, -1).swapaxes(0, 1)
         embedded = self.embed(th.from_numpy(np.ascontiguousarray(streams[..., RAW:])))
         compared = self.refine(self.own_part(embedded) + self.context_part(embedded.mean(dim=0)))
-        routing, price = self.stream_head(compared).permute(2, 0, 1).contiguous()[:, :, None, None]
-        parts = th.addcmul(routing * _JOINS, self._price(price), th.from_numpy(self._carried(streams)))
-        scores = parts.flatten(0, 2).T @ self.parts_to_actions
-        return scores, self.value_head(compared.mean(dim=0)).squeeze(1)
+        routing, output = self.stream_head(compared).permute(2, 0, 1).contiguous()[:, :, None]
+        price, (carried, extra) = self._price(output), self._carried(streams)
+        scores = self._by_split(price * carried).sum(dim=0) + self._by_split(routing + price * extra)
+        return scores.flatten(0, 1).T.contiguous(), self.value_head(compared.mean(dim=0)).squeeze(1)
+
+    def _by_split(self, by_rate: th.Tensor) -> th.Tensor:
+        """From [stream, rate, decision] to [stream, split, decision]."""
+        return by_rate.flatten(0, 1).index_select(0, self.split_parts).unflatten(0, (self.streams, -1))
 
     def _price(self, output: th.Tensor) -> th.Tensor:
         return output
 
-    def _carried(self, streams: np.ndarray) -> np.ndarray:
-        """What each stream would carry, [stream, whether the arrivals join it, rate, decision]."""
-        backlog, arriving, most_served = np.ascontiguousarray(streams[..., :RAW].transpose(2, 0, 1))[
-            :, :, None, None
-        ]
-        served = self.encoder.served[:, None]
-        return np.minimum(served * (served <= most_served), backlog + arriving * _JOINS.numpy())
+    def _carried(self, streams: np.ndarray) -> tuple[th.Tensor, th.Tensor]:
+        """What each stream would carry at each rate, and what more if the arrivals joined it."""
+        backlog, arriving, most_served = streams[..., :RAW].transpose(2, 0, 1).copy()[:, :, None]
+        rates = self.encoder.served[:, None]
+        served = rates * (rates <= most_served)
+        carried = np.minimum(served, backlog)
+        return th.from_numpy(carried), th.from_numpy(np.minimum(served, backlog + arriving) - carried)
 
 
 class StreamActorNetwork(StreamNetwork):

@@ -1,0 +1,135 @@
+"""cppo, ca2c, ppo and a2c as Stable-Baselines3 algorithms, against live simulators."""
+
+import copy
+from contextlib import closing
+
+import numpy as np
+import pytest
+import torch as th
+from stable_baselines3.common.callbacks import CheckpointCallback, EvalCallback
+from stable_baselines3.common.vec_env import VecMonitor
+
+import ns3sched
+from ns3sched.agents import A2C, CA2C, CPPO, PPO
+from ns3sched.agents.actor_critic_policy import Minibatch, sample
+from ns3sched.agents.advantages import centred
+from ns3sched.errors import UserError
+from ns3sched.scenario import load_scenario
+
+SMALL = {"worlds": 4, "n_steps": 16}
+
+
+def trained(agent_class, scenario="downlink-paper", preset="paper", steps=128, **settings):
+    agent = agent_class(scenario, preset=preset, seed=1, settings=SMALL | settings)
+    with closing(agent.env):
+        return agent.learn(steps)
+
+
+def same_weights(first, second):
+    return np.array_equal(first.policy.parameters_to_vector(), second.policy.parameters_to_vector())
+
+
+@pytest.mark.parametrize("preset", ["paper", "tuned"])
+@pytest.mark.parametrize(("counterfactual", "plain"), [(CPPO, PPO), (CA2C, A2C)])
+def test_with_its_term_off_a_counterfactual_agent_is_the_plain_one(counterfactual, plain, preset):
+    options = {"scenario": "downlink-busy", "preset": preset}
+    reference = trained(plain, **options)
+    assert same_weights(trained(counterfactual, counterfactual="none", **options), reference)
+    assert not same_weights(trained(counterfactual, **options), reference)
+
+
+def test_the_paper_preset_is_table_one():
+    agent = CPPO("downlink-paper", preset="paper")
+    agent.env.close()
+    assert (agent.n_envs, agent.n_steps, agent.batch_size, agent.n_epochs) == (1, 2048, 64, 10)
+    assert (agent.gamma, agent.lr_schedule(1), agent.lr_schedule(0)) == (0.99, 0.001, 0.001)
+    assert isinstance(agent.policy.optimizer, th.optim.Adam)
+    shapes = [tuple(tensor.shape) for name, tensor in agent.network.named_parameters() if "weight" in name]
+    assert shapes == [(64, 80), (64, 64), (20, 64), (64, 80), (64, 64), (1, 64)]
+
+
+def test_an_a2c_update_follows_the_plain_policy_gradient():
+    agent = trained(A2C, learning_rate=0, max_grad_norm=1e9)
+    buffer, network = agent.rollout_buffer, copy.deepcopy(agent.network)
+    network.zero_grad()
+    scores, values = network(buffer.features)
+    log_probs = th.distributions.Categorical(logits=scores).log_prob(th.tensor(buffer.actions.ravel()))
+    actor_loss = -(th.tensor(buffer.advantages.ravel()) * log_probs).mean()
+    (actor_loss + 0.5 * (th.tensor(buffer.returns.ravel()) - values).square().mean()).backward()
+    for expected, actual in zip(network.parameters(), agent.network.parameters(), strict=True):
+        th.testing.assert_close(actual.grad, expected.grad, atol=1e-4, rtol=1e-3)
+
+
+def test_the_all_actions_term_adds_no_bias():
+    """Over the policy's actions, what comes off the advantage and what the bonus adds have one gradient."""
+    agent = trained(CPPO, "downlink-paper", "tuned", ent_coef=0)
+    policy, features = agent.policy, agent.rollout_buffer.features
+    probabilities = policy.network(features)[0].softmax(dim=1).detach()
+    rewards = th.tensor(centred(np.random.default_rng(0).random(probabilities.shape), probabilities.numpy()))
+    batch, taken_off = Minibatch(features, rewards.float()), 0
+    for action in range(agent.layout.actions):
+        _, log_probs, bonus = policy.evaluate_actions(batch, th.full((len(features),), action))
+        taken_off += (probabilities[:, action] * rewards[:, action] * log_probs).sum()
+    weights = policy.network.send_head.weight
+    (expected,), (added,) = (
+        th.autograd.grad(term, weights, retain_graph=True) for term in (taken_off, bonus.sum())
+    )
+    assert added.abs().max() > 0.01
+    th.testing.assert_close(added, expected, atol=1e-4, rtol=1e-3)
+
+
+def test_new_value_units_leave_the_values_as_they_were():
+    agent = trained(PPO, "downlink-busy", "tuned")
+    observations = th.tensor(agent.scheduling_env.batch.observations)
+    before = agent.policy.predict_values(observations)
+    agent.policy.adapt_value_units(np.array([-90.0, -10.0]))
+    th.testing.assert_close(agent.policy.predict_values(observations), before, atol=1e-4, rtol=1e-4)
+
+
+def test_actions_are_sampled_at_their_probabilities():
+    np.random.seed(0)
+    shares = np.bincount(sample(np.tile(np.float32([0, 0.2, 0, 0.8, 0]), (20_000, 1))), minlength=5) / 20_000
+    assert shares[[0, 2, 4]].tolist() == [0, 0, 0]
+    assert shares[1] == pytest.approx(0.2, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "baseline"),
+    [({}, "channel-edf"), ({"load": 3, "late_packets": "send", "reward": "on-time"}, "edf")],
+    ids=["busy", "overload"],
+)
+def test_tuned_cppo_learns_and_serves_more_users_untrained(overrides, baseline):
+    scenario = load_scenario("downlink-busy", overrides)
+    agent = trained(CPPO, scenario, "tuned", steps=80_000, worlds=256, n_steps=8, batch_size=512)
+    more_users = {"users.0.count": 16, "load": overrides.get("load", 1) / 4, "packets": 300}
+    table = ns3sched.evaluate(scenario, [agent, baseline], episodes=32, overrides=more_users, progress=False)
+    ours, theirs = table["miss_rate"]
+    assert ours < 0.9 * theirs
+
+
+@pytest.mark.filterwarnings("ignore:The environment is already wrapped")
+def test_stock_callbacks_and_wrappers_work_and_save_no_pickles(tmp_path):
+    scenario = load_scenario("streams-busy", {"packets": 5})
+    with (
+        closing(ns3sched.make_sb3_env(scenario, 4)) as env,
+        closing(ns3sched.make_sb3_env(scenario, 2, pool="test")) as held_out,
+    ):
+        agent = CPPO(VecMonitor(env), seed=0)
+        scoring = EvalCallback(
+            VecMonitor(held_out), n_eval_episodes=2, eval_freq=16, best_model_save_path=tmp_path
+        )
+        agent.learn(128, [scoring, CheckpointCallback(16, tmp_path)])
+        assert -5 <= scoring.best_mean_reward <= 0
+        agent.save(tmp_path / "best_model")
+        loaded = CPPO.load(tmp_path / "best_model", env)
+        assert same_weights(loaded, agent)
+        assert loaded.num_timesteps == 128
+        assert loaded.predict(env.batch.observations[0])[0] == agent.predict(env.batch.observations)[0][0]
+        explored, _ = agent.predict(env.batch.observations, deterministic=False)
+        assert env.batch.masks[np.arange(4), explored].all()
+    assert (tmp_path / "rl_model_64_steps/checkpoint.safetensors").is_file()
+    assert {path.suffix for path in tmp_path.glob("*/*")} == {".json", ".toml", ".safetensors"}
+    with pytest.raises(UserError, match="holds cppo, not ppo"):
+        PPO.load(tmp_path / "best_model")
+    with pytest.raises(UserError, match="not empty"):
+        agent.save(tmp_path)

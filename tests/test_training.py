@@ -1,0 +1,258 @@
+"""The train command and its folder."""
+
+import csv
+import json
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import pytest
+from stable_baselines3.common.callbacks import BaseCallback
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+from ns3sched.agents import CPPO, recorder
+from ns3sched.agents.checkpoint import read_checkpoint
+from ns3sched.agents.folder import load_policy
+from ns3sched.agents.training import train
+from ns3sched.bridge.worlds import Worlds
+from ns3sched.cli import main
+from ns3sched.errors import UserError
+from ns3sched.scenario import load_scenario
+
+SCENARIO = load_scenario("downlink-busy", {"packets": 20})
+ARGUMENTS = ["train", "downlink-busy", "--set", "packets=20", "--agent", "cppo"]
+CHECKPOINT = "checkpoint.safetensors"
+
+
+def quick(out, scenario=SCENARIO, agent="cppo", **options):
+    return train(
+        scenario, agent, out, **{"settings": {"worlds": 8}, "plot": False, "progress": False} | options
+    )
+
+
+def rows(path):
+    with path.open() as file:
+        return [{key: float(value) for key, value in row.items()} for row in csv.DictReader(file)]
+
+
+def layout_of(name, **overrides):
+    with Worlds(load_scenario(name, overrides)) as worlds:
+        return worlds.layout
+
+
+class At(BaseCallback):
+    def __init__(self, step, action):
+        super().__init__()
+        self.step, self.action = step, action
+
+    def _on_step(self):
+        if self.num_timesteps == self.step:
+            self.action()
+        return True
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    out = tmp_path_factory.mktemp("training") / "run"
+    assert (
+        main([*ARGUMENTS, "--out", str(out), "--steps", "1280", "--seed", "3", "--setting", "worlds=8"]) == 0
+    )
+    return out
+
+
+@pytest.fixture
+def copied(finished, tmp_path):
+    return shutil.copytree(finished, tmp_path / "copy")
+
+
+def test_the_folder_describes_the_run(finished):
+    manifest = json.loads((finished / "training.json").read_text())
+    assert (manifest["format"], manifest["seed"], manifest["finished"]) == (1, 3, True)
+    assert manifest["settings"]["worlds"] == 8
+    assert {"torch", "ns3sched", "stable-baselines3"} <= manifest["versions"].keys()
+    assert manifest["baselines"]["last-chance"] < manifest["baselines"]["edf"] < manifest["baselines"]["fifo"]
+    assert load_scenario(finished / "scenario.toml").fingerprint() == manifest["scenario"]["fingerprint"]
+    assert (finished / "curve.png").read_bytes().startswith(b"\x89PNG")
+    curve = rows(finished / "curve.csv")
+    assert curve[-1]["step"] == 1280
+    assert curve[-1]["episodes"] == len(rows(finished / "episodes.csv")) > 8
+    logged = EventAccumulator(str(finished / "tensorboard")).Reload().Scalars("rollout/miss_rate")
+    assert [event.value for event in logged] == pytest.approx([row["miss_rate"] for row in curve], rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    "scenario",
+    [
+        SCENARIO,
+        load_scenario(SCENARIO, {"late_packets": "send", "reward": "on-time"}),
+        load_scenario("streams-busy", {"packets": 20, "load": 10}),
+    ],
+    ids=["losses", "on-time", "streams"],
+)
+def test_the_curve_counts_the_simulators_misses(scenario, tmp_path):
+    assert quick(tmp_path, scenario, episodes=3, settings={"worlds": 1, "n_steps": 32}).episodes == 3
+    curve, episodes = rows(tmp_path / "curve.csv"), rows(tmp_path / "episodes.csv")
+    assert sum(row["packets"] for row in curve) == 60
+    assert sum(row["missed"] for row in curve) == 60 - sum(row["on_time"] for row in episodes) > 0
+
+
+def test_a_seed_gives_the_same_bytes_however_the_work_is_split(finished, tmp_path):
+    quick(tmp_path / "same", steps=1280, seed=3, processes=2)
+    quick(tmp_path / "other", steps=1280, seed=4)
+    same, other, first = (
+        (folder / CHECKPOINT).read_bytes() for folder in (tmp_path / "same", tmp_path / "other", finished)
+    )
+    assert first == same != other
+
+
+def test_a_budget_in_seconds_ends_the_run_and_anneals_the_learning_rate(tmp_path, monkeypatch):
+    watcher = At(0, None)
+    clock = SimpleNamespace(monotonic=lambda: watcher.num_timesteps / 64)
+    monkeypatch.setattr(recorder, "time", clock)
+    assert quick(tmp_path, seconds=10, callback=watcher).seconds == pytest.approx(10, abs=0.2)
+    logged = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("train/learning_rate")
+    shares = [event.value / watcher.model.settings.learning_rate for event in logged]
+    assert shares == pytest.approx([0.8, 0.6, 0.4, 0.2, 0, 0], abs=1e-6)
+
+
+def assert_whole(folder, steps):
+    curve, episodes = rows(folder / "curve.csv"), [row["episode"] for row in rows(folder / "episodes.csv")]
+    assert [row["step"] for row in curve] == sorted({row["step"] for row in curve})
+    assert [row["seconds"] for row in curve] == sorted(row["seconds"] for row in curve)
+    assert len(set(episodes)) == len(episodes) == curve[-1]["episodes"]
+    assert curve[-1]["step"] == read_checkpoint(folder / CHECKPOINT).steps == steps
+
+
+def test_resuming_after_ctrl_c_goes_on_from_the_checkpoint(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(recorder, "CHECKPOINT_SECONDS", 0)
+    with pytest.raises(KeyboardInterrupt):
+        quick(tmp_path, steps=1280, seed=5, callback=At(680, lambda: signal.raise_signal(signal.SIGINT)))
+    load_policy(tmp_path, layout_of("downlink-busy"))
+    assert "checkpoint from step 640" in caplog.text
+    updates = read_checkpoint(tmp_path / CHECKPOINT).training["optimizer.0.step"]
+    with (tmp_path / "curve.csv").open("a") as curve:
+        curve.write("704,9,9,9,9,1\n76")
+    quick(tmp_path, resume=True, settings=None)
+    assert_whole(tmp_path, 1280)
+    assert read_checkpoint(tmp_path / CHECKPOINT).training["optimizer.0.step"] == 2 * updates
+
+
+def test_resuming_after_a_kill(tmp_path):
+    program = "from ns3sched import cli; from ns3sched.agents import recorder; recorder.CHECKPOINT_SECONDS = 0; cli.main()"
+    command = [sys.executable, "-c", program, *ARGUMENTS, "--out", tmp_path, "--setting", "worlds=8"]
+    with subprocess.Popen(command) as process:
+        try:
+            while not (tmp_path / CHECKPOINT).exists():
+                assert process.poll() is None
+                time.sleep(0.02)
+            with pytest.raises(UserError, match="another run is training"):
+                quick(tmp_path, resume=True)
+        finally:
+            process.kill()
+    steps = read_checkpoint(tmp_path / CHECKPOINT).steps + 640
+    quick(tmp_path, resume=True, steps=steps)
+    assert_whole(tmp_path, steps)
+
+
+def test_restoring_gives_back_the_whole_state(finished, tmp_path):
+    agent = CPPO.load(finished)
+    agent.env.close()
+    agent.next_episode -= agent.n_envs
+    agent.save(tmp_path)
+    assert (tmp_path / CHECKPOINT).read_bytes() == (finished / CHECKPOINT).read_bytes()
+
+
+def test_resuming_a_finished_run_changes_no_weight(finished, copied):
+    assert quick(copied, resume=True).steps == 1280
+    assert (copied / CHECKPOINT).read_bytes() == (finished / CHECKPOINT).read_bytes()
+
+
+@contextmanager
+def files_limited_to(size):
+    """A write past the limit fails as it would on a full disk."""
+    before = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+
+def test_a_full_disk_spoils_no_checkpoint(finished, copied):
+    with pytest.raises(UserError, match=f"{CHECKPOINT}: cannot write"), files_limited_to(20_000):
+        quick(copied, resume=True, steps=1920)
+    assert (copied / CHECKPOINT).read_bytes() == (finished / CHECKPOINT).read_bytes()
+    quick(copied, resume=True)
+    assert_whole(copied, 1920)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "already holds a training run"),
+        (["--resume", "--seed", "4"], "its seed is 3, not 4"),
+        (["--resume", "--agent", "ppo"], "its agent is cppo, not ppo"),
+        (["--resume", "--preset", "paper"], "its preset is tuned, not paper"),
+        (["--resume", "--setting", "gamma=0.5"], "its gamma is"),
+        (["--resume", "--set", "load=2"], "the scenario differs"),
+        (["--setting", "gama=0.5"], "unknown setting 'gama'"),
+        (["--setting", "gamma=nan"], "gamma: expected a number from 0 to 1"),
+        (["--setting", "n_steps=1.5"], "n_steps: expected a whole number"),
+        (["--agent", "ddqn", "--preset", "paper"], "is for the streams model"),
+    ],
+)
+def test_a_mistake_is_refused_and_changes_nothing(finished, capsys, arguments, message):
+    before = {path: path.read_bytes() for path in finished.glob("*.*")}
+    assert main([*ARGUMENTS, "--out", str(finished), *arguments]) == 2
+    assert message in capsys.readouterr().err
+    assert {path: path.read_bytes() for path in finished.glob("*.*")} == before
+
+
+def test_a_refused_run_leaves_no_folder_and_takes_no_other(tmp_path):
+    for options in (
+        {"seed": -1},
+        {"seed": 2**64},
+        {"steps": 5, "seconds": 5},
+        {"settings": {"network": "sharma"}},
+    ):
+        with pytest.raises(UserError):
+            quick(tmp_path / "new", **options)
+    assert not any(tmp_path.iterdir())
+    (tmp_path / "notes").touch()
+    with pytest.raises(UserError, match="not empty"):
+        quick(tmp_path, resume=True)
+    with pytest.raises(UserError, match="cannot create the folder"):
+        quick(tmp_path / "notes/run")
+
+
+def test_a_policy_that_does_not_fit_is_refused_with_the_reason(finished, tmp_path):
+    with pytest.raises(UserError, match="trained with model = downlink, and this scenario has streams"):
+        load_policy(finished, layout_of("streams-busy"))
+    quick(tmp_path, agent="a2c", preset="paper", steps=5)
+    with pytest.raises(UserError, match="trained with users = 4, and this scenario has 2"):
+        load_policy(tmp_path, layout_of("downlink-paper"))
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "message"),
+    [
+        (CHECKPOINT, lambda content: content[:-9], "is damaged"),
+        (
+            "training.json",
+            lambda content: content.replace(b'"format": 1', b'"format": 2'),
+            "upgrade ns3sched",
+        ),
+        ("training.json", lambda content: content.replace(b'"width": 32', b'"width": 16'), "not those of"),
+        ("training.json", lambda content: content.replace(b'"width": 32,', b""), "is damaged"),
+        ("training.json", lambda content: content.replace(b'"shared-actor"', b'"os:system"'), "is damaged"),
+    ],
+)
+def test_a_damaged_folder_is_refused(copied, name, damage, message):
+    (copied / name).write_bytes(damage((copied / name).read_bytes()))
+    with pytest.raises(UserError, match=message):
+        load_policy(copied, layout_of("downlink-busy"))
