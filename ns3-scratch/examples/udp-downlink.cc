@@ -43,7 +43,7 @@ main(int argc, char* argv[])
     internet.InstallAll();
     const auto interfaces =
         Ipv4AddressHelper("10.1.0.0", "255.255.0.0").Assign(downlink.GetDevices());
-    NeighborCacheHelper().PopulateNeighborCache();
+    NeighborCacheHelper().PopulateNeighborCache(interfaces);
 
     const uint16_t port = 9;
     const Time interval = MilliSeconds(10);
