@@ -29,7 +29,7 @@ def same_tensors(first, second):
 
 
 def with_known_q_values(env, **settings):
-    """An agent whose network says 1, 5, 2, 0, 0, ... everywhere and its target 7, 3, 4, 0, ...; and a batch."""
+    """A policy whose network says 1, 5, 2, 0, ... everywhere and its target 7, 3, 4, 0, ...; and a batch."""
     agent = DDQN(env, preset="paper", seed=0, settings=settings)
     policy = agent.policy
     for network, q_values in ((policy.q_net, [1.0, 5, 2]), (policy.q_net_target, [7.0, 3, 4])):

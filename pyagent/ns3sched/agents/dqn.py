@@ -74,7 +74,7 @@ class DQN(Agent, sb3.DQN):  # type: ignore[misc]
         return prepared
 
     def _start_memory(self) -> None:
-        """Begin afresh: the worlds were reset or stepped elsewhere, so the latest transitions lead nowhere."""
+        """Begin afresh: after a reset, or a step that was not stored, the latest transitions lead nowhere."""
         settings, priorities = self.settings, None
         if settings.priority in PRIORITIES:
             priorities = PRIORITIES[settings.priority](
@@ -148,7 +148,7 @@ class DQN(Agent, sb3.DQN):  # type: ignore[misc]
 
 
 class DDQN(DQN):
-    """Double DQN (van Hasselt et al.): the network chooses the next action and the target network values it."""
+    """Double DQN (van Hasselt et al.): the network chooses the next action and its target values it."""
 
     name = "ddqn"
 

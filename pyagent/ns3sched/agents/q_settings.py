@@ -132,6 +132,7 @@ _SHARMA: dict[str, Any] = {
 
 
 def _tuned(layout: "Layout") -> dict[str, Any]:
+    horizon = horizon_slots(layout)
     return {
         "steps": 2_000_000,
         "worlds": 256,
@@ -139,7 +140,7 @@ def _tuned(layout: "Layout") -> dict[str, Any]:
         "width": 32,
         "learning_rate": 0.002,
         "anneal": True,
-        "gamma": 1 - 1 / horizon_slots(layout),
+        "gamma": 1 - 1 / horizon,
         "discount_by_time": True,
         "dueling": True,
         "action_gap": 0.9,
@@ -151,5 +152,6 @@ def _tuned(layout: "Layout") -> dict[str, Any]:
         "buffer_size": min(200_000, 10**8 // layout.actions),
         "learning_starts": 5000,
         "tau": 0.05,
-        "epsilon_end": 0.01,
+        # About one random action within the horizon: with more, it learns to schedule around its own slips.
+        "epsilon_end": min(0.01, 1 / horizon),
     }

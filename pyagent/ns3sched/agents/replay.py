@@ -105,7 +105,7 @@ class ReplayMemory:
     ) -> None:
         """Record a step of every world.
 
-        :param explored: where the action was not the best known, so that earlier returns must stop short of it
+        :param explored: where the action was not the best known, so earlier returns stop short of it
         :param discounts: what the future counts for after this step; 0 where the episode ended
         """
         ring, worlds = self._features, self._worlds
