@@ -1,4 +1,5 @@
 import csv
+import dataclasses
 import itertools
 import json
 import statistics
@@ -25,7 +26,11 @@ def reproduce(tmp_path, scheduler, capsys, monkeypatch):
     """`reproduce --quick`, on still shorter episodes."""
 
     def command(paper, *options, packets=8, status=0):
-        monkeypatch.setitem(run.QUICK, paper, run.Budget(1, 2, 2, packets))
+        monkeypatch.setitem(
+            run.QUICK,
+            paper,
+            dataclasses.replace(run.QUICK[paper], training_episodes=2, test_episodes=2, packets=packets),
+        )
         where = ["--out", str(tmp_path / "out"), "--scheduler", scheduler]
         code = main(["reproduce", paper, "--quick", "--json", *where, *options])
         printed = capsys.readouterr()

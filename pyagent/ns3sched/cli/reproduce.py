@@ -27,15 +27,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     budget.add_argument(
         "--episodes", type=options.positive_int, metavar="N", help="of training, for each agent"
     )
+    budget.add_argument(
+        "--slots-per-update",
+        type=options.positive_int,
+        metavar="N",
+        help="for ddqn-per: play N episodes side by side and update once for a slot of each",
+    )
 
 
 def execute(args: argparse.Namespace) -> None:
     from ns3sched.experiments.reproduce.run import QUICK, Budget, reproduce
     from ns3sched.experiments.sweep.cluster import Cluster
 
-    budget = QUICK[args.paper] if args.quick else Budget()
+    asked = {
+        "seeds": args.seeds,
+        "training_episodes": args.episodes,
+        "slots_per_update": args.slots_per_update,
+    }
     budget = dataclasses.replace(
-        budget, seeds=args.seeds or budget.seeds, training_episodes=args.episodes or budget.training_episodes
+        QUICK[args.paper] if args.quick else Budget(),
+        **{name: value for name, value in asked.items() if value},
     )
     parts = {}
     with Cluster(args.scheduler, args.workers) as cluster:

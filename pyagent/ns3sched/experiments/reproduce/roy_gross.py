@@ -24,7 +24,7 @@ PLAIN = {"ca2c": "a2c", "cppo": "ppo"}
 EARLY_EPISODES = 100
 
 # The paper's Tables II and III.
-PUBLISHED = {
+PUBLISHED: dict[str, dict[str, float]] = {
     "variance": {"ca2c": 5.279, "a2c": 10.416, "cppo": 1.174, "ppo": 6.299, "dqn": 3.937},
     "seconds": {"ca2c": 0.94, "a2c": 0.79, "cppo": 1.61, "ppo": 0.65, "dqn": 0.49},
     "ahead": {"ca2c": 57.45, "cppo": 62.95},

@@ -1,6 +1,7 @@
 """The parts of each paper, their budgets, and playing one."""
 
 import dataclasses
+import math
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -33,21 +34,29 @@ PARTS: dict[str, dict[str, Callable[[SweepResult, str], list[Table]]]] = {
 
 @dataclass(frozen=True)
 class Budget:
-    """What to run in place of a sweep's own figures, which are the paper's. None keeps the sweep's."""
+    """What to run in place of a sweep's own figures, which are the paper's. None keeps the sweep's.
+
+    :param packets: of an episode
+    :param slots_per_update: Sharma et al.'s agents play this many worlds, and learn once from a slot of each
+    """
 
     seeds: int | None = None
     training_episodes: int | None = None
     test_episodes: int | None = None
     packets: int | None = None
+    slots_per_update: int | None = None
 
     def applied_to(self, sweep: Sweep) -> Sweep:
+        worlds = {"worlds": self.slots_per_update} if self.slots_per_update else {}
         return dataclasses.replace(
             sweep,
             seeds=list(range(self.seeds)) if self.seeds else sweep.seeds,
-            episodes=min(sweep.episodes, self.test_episodes or sweep.episodes),
+            episodes=self.test_episodes or sweep.episodes,
             overrides=sweep.overrides | ({"packets": self.packets} if self.packets else {}),
             agents={
-                name: dataclasses.replace(agent, episodes=self.training_episodes or agent.episodes)
+                name: dataclasses.replace(
+                    agent, episodes=self.training_episodes or agent.episodes, settings=agent.settings | worlds
+                )
                 for name, agent in sweep.agents.items()
             },
         )
@@ -55,7 +64,7 @@ class Budget:
 
 QUICK = {
     "counterfactual": Budget(seeds=1, training_episodes=4, test_episodes=5, packets=100),
-    "ddqn-per": Budget(seeds=1, training_episodes=8, test_episodes=8, packets=200),
+    "ddqn-per": Budget(seeds=1, training_episodes=8, test_episodes=8, packets=200, slots_per_update=8),
 }
 
 
@@ -82,6 +91,8 @@ def reproduce(
             raise UserError(f"{paper} has no part {part!r}: its parts are {', '.join(PARTS[paper])}")
     if budget.training_episodes == 1:
         raise UserError("a variance needs at least 2 training episodes")
+    if budget.slots_per_update and paper != "ddqn-per":
+        raise UserError("--slots-per-update is for ddqn-per")
     _claim(Path(out), paper)
     for part in dict.fromkeys(parts or PARTS[paper]):
         full = load_sweep(Path(__file__).with_name("sweeps") / f"{paper}-{part}.toml")
@@ -105,13 +116,19 @@ def _claim(out: Path, paper: str) -> None:
         raise UserError(f"{out} holds the results of {held}: name a new folder")
 
 
-def _amounts(sweep: Sweep) -> tuple[int, int]:
-    """The seeds, and the episodes of training or, where nothing trains, of testing."""
-    return len(sweep.seeds), next((agent.episodes or 0 for agent in sweep.agents.values()), sweep.episodes)
+def _amounts(sweep: Sweep) -> tuple[int, int, float]:
+    """The seeds, the episodes of training or else of testing, and the updates in a slot."""
+    agent = next(iter(sweep.agents.values()), None)
+    if agent is None:
+        return len(sweep.seeds), sweep.episodes, 0
+    return len(sweep.seeds), agent.episodes or 0, 1 / agent.settings.get("worlds", math.inf)
 
 
 def _in_words(sweep: Sweep) -> str:
-    seeds, episodes = _amounts(sweep)
-    shortened = f" of {sweep.overrides['packets']} packets" if "packets" in sweep.overrides else ""
-    kind = "training episodes" if sweep.agents else "episodes"
-    return f"{seeds} seed{'s' * (seeds > 1)} of {episodes} {kind}{shortened}"
+    seeds, episodes, updates = _amounts(sweep)
+    words = f"{seeds} seed{'s' * (seeds > 1)} of {episodes} {'training ' * bool(sweep.agents)}episodes"
+    if "packets" in sweep.overrides:
+        words += f" of {sweep.overrides['packets']} packets"
+    if updates:
+        words += ", an update every " + ("slot" if updates == 1 else f"{1 / updates:.0f} slots")
+    return words

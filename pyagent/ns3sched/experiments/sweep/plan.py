@@ -31,7 +31,8 @@ def _plan(sweep: Sweep) -> list[Cell]:
     least = len(sweep.scenarios) * len(sweep.seeds) * math.prod(map(len, sweep.axes))
     if least > MOST_CELLS:
         raise UserError(f"the grid has {least:,} cells for each policy, and the limit is {MOST_CELLS:,}")
-    own = {name: _own_policy(name) for name in sweep.policies}
+    others: list[tuple[str, CellPolicy]] = [(name, _own_policy(name)) for name in sweep.policies]
+    others += sweep.agents.items()
     cells = []
     for name in sweep.scenarios:
         points = _points(sweep, name)
@@ -42,7 +43,7 @@ def _plan(sweep: Sweep) -> list[Cell]:
         policies: dict[str, CellPolicy] = {
             each: Baseline(each) for each in wanted if each.partition("[")[0] in available
         }
-        for label, policy in [*own.items(), *sweep.agents.items()]:
+        for label, policy in others:
             if policies.setdefault(label, policy) is not policy:
                 raise UserError(f"two policies are called {label}")
         if not policies:

@@ -46,7 +46,7 @@ def panels(
         for spare in grid[count:]:
             spare.remove()
         yield grid[:count]
-        labelled = {line.get_gid(): line for axes in figure.axes for line in axes.lines if line.get_gid()}
+        labelled = {label: line for axes in figure.axes for line in axes.lines if (label := line.get_gid())}
         if labelled:
             figure.legend(labelled.values(), labelled.keys(), loc="outside right upper")
         if caption:
