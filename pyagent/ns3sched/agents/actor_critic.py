@@ -67,7 +67,7 @@ class ActorCritic(Agent, MaskablePPO):  # type: ignore[misc]
 
     def train(self) -> None:
         if self.settings.anneal:
-            self.policy.entropy_weight = self.settings.ent_coef * self._current_progress_remaining
+            self.policy.entropy_weight = self.settings.ent_coef * self._current_progress_remaining**2
         if self.settings.normalize_values:
             self.policy.adapt_value_units(self.rollout_buffer.returns)
         super().train()

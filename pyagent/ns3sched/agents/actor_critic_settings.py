@@ -40,20 +40,18 @@ TUNED = PAPER | {
     "learning_rate": 0.005,
     "anneal": True,
     "discount_by_time": True,
-    "steps": 5_000_000,
-    "worlds": 512,
-    "n_steps": 8,
     "n_epochs": 1,
-    "batch_size": 1024,
-    "gae_lambda": 0.6,
-    "ent_coef": 0.02,
+    "gae_lambda": 0.8,
+    "ent_coef": 0.01,
     "vf_coef": 4.0,
     "advantage_floor": 0.01,
     "normalize_values": True,
 }
-# Scenarios with thousands of splits get fewer worlds, which bounds the memory and the time of an update.
-MOST_ACTIONS_A_STEP = 2**18
 TUNED_A2C = {"n_steps": 4, "batch_size": 0}
+MOST_WORLDS = 512
+# A step's worth of work for the network. Where each decision is more work, fewer worlds keep updates frequent.
+PACKETS_A_STEP = 4096
+ACTIONS_A_STEP = 2**18
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +60,7 @@ class ActorCriticSettings(Settings):
 
     :param counterfactual: "none"; "paper" for Algorithm 2 of Roy and Gross; "all-actions" for ours
     :param batch_size: 0 for the whole rollout
-    :param ent_coef: falls with the learning rate under ``anneal``
+    :param ent_coef: under ``anneal``, falls as the square of the learning rate
     :param advantage_floor: added to the deviation that normalises advantages. Without it, a rollout in
         which nothing was missed would blow the critic's noise up to full size.
     :param normalize_values: solve for the values' level, and learn them in units of the returns' deviation
@@ -89,8 +87,23 @@ class ActorCriticSettings(Settings):
         if preset == "paper":
             values = PAPER | (PAPER_A2C if is_a2c else {}) | {"counterfactual": "paper"}
         else:
-            values = TUNED | (TUNED_A2C if is_a2c else {}) | {"counterfactual": "all-actions"}
-            values["worlds"] = min(max(MOST_ACTIONS_A_STEP // layout.actions, 16), values["worlds"])
-            # A stream's miss lies within one deadline of its causes, and a shorter horizon is learnt sooner.
-            values["gamma"] = 1 - 1 / horizon_slots(layout, deadlines=1 if layout.model == "streams" else 3)
+            values = (
+                TUNED | _scaled(layout) | (TUNED_A2C if is_a2c else {}) | {"counterfactual": "all-actions"}
+            )
         return cls(**values if is_counterfactual else values | {"counterfactual": "none"})
+
+
+def _scaled(layout: "Layout") -> dict[str, Any]:
+    """The tuned settings that follow from the scenario."""
+    constants = layout.constants
+    if layout.model == "streams":
+        # Most slots decide little, so an update needs more of them.
+        worlds = min(max(ACTIONS_A_STEP // layout.actions, 16), MOST_WORLDS)
+        sizes = {"steps": 32_000 * worlds, "n_steps": 32, "batch_size": 4 * worlds}
+        return sizes | {"worlds": worlds, "gamma": 1 - 1 / horizon_slots(layout, deadlines=1.5)}
+    # Little's law, for packets that wait until their deadlines.
+    queued = constants["mean_rate_pps"] @ constants["mean_deadline_slots"] * layout.slot_ns / 1e9
+    worlds = min(max(int(PACKETS_A_STEP / min(max(queued, 1), layout.rows)), 128), MOST_WORLDS)
+    n_steps = 8 if worlds == MOST_WORLDS else 16
+    sizes = {"steps": 4_000_000, "n_steps": n_steps, "batch_size": worlds * n_steps // 4}
+    return sizes | {"worlds": worlds, "gamma": 1 - 1 / horizon_slots(layout)}
