@@ -114,7 +114,8 @@ def test_stock_callbacks_and_wrappers_work_and_save_no_pickles(tmp_path):
         closing(ns3sched.make_sb3_env(scenario, 4)) as env,
         closing(ns3sched.make_sb3_env(scenario, 2, pool="test")) as held_out,
     ):
-        agent = CPPO(VecMonitor(env), seed=0)
+        assert CPPO(env).settings.n_steps == 32 * 512 // 4
+        agent = CPPO(VecMonitor(env), seed=0, settings={"n_steps": 32})
         scoring = EvalCallback(
             VecMonitor(held_out), n_eval_episodes=2, eval_freq=16, best_model_save_path=tmp_path
         )

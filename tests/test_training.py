@@ -26,12 +26,16 @@ from ns3sched.scenario import load_scenario
 
 SCENARIO = load_scenario("downlink-busy", {"packets": 20})
 ARGUMENTS = ["train", "downlink-busy", "--set", "packets=20", "--agent", "cppo"]
+SMALL = ["--setting", "worlds=8", "--setting", "n_steps=8"]
 CHECKPOINT = "checkpoint.safetensors"
 
 
 def quick(out, scenario=SCENARIO, agent="cppo", **options):
     return train(
-        scenario, agent, out, **{"settings": {"worlds": 8}, "plot": False, "progress": False} | options
+        scenario,
+        agent,
+        out,
+        **{"settings": {"worlds": 8, "n_steps": 8}, "plot": False, "progress": False} | options,
     )
 
 
@@ -59,9 +63,7 @@ class At(BaseCallback):
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
     out = tmp_path_factory.mktemp("training") / "run"
-    assert (
-        main([*ARGUMENTS, "--out", str(out), "--steps", "1280", "--seed", "3", "--setting", "worlds=8"]) == 0
-    )
+    assert main([*ARGUMENTS, "--out", str(out), "--steps", "1280", "--seed", "3", *SMALL]) == 0
     return out
 
 
@@ -143,8 +145,8 @@ def test_resuming_after_ctrl_c_goes_on_from_the_checkpoint(tmp_path, monkeypatch
 
 
 def test_resuming_after_a_kill(tmp_path):
-    program = "from ns3sched import cli; from ns3sched.agents import recorder; recorder.CHECKPOINT_SECONDS = 0; cli.main()"
-    command = [sys.executable, "-c", program, *ARGUMENTS, "--out", tmp_path, "--setting", "worlds=8"]
+    program = "import ns3sched.cli as c, ns3sched.agents.recorder as r; r.CHECKPOINT_SECONDS = 0; c.main()"
+    command = [sys.executable, "-c", program, *ARGUMENTS, "--out", tmp_path, *SMALL]
     with subprocess.Popen(command) as process:
         try:
             while not (tmp_path / CHECKPOINT).exists():

@@ -45,7 +45,7 @@ class ActorCritic(Agent, MaskablePPO):  # type: ignore[misc]
         super()._setup_model()
         self.rollout_buffer.policy = self.policy
 
-    def collect_rollouts(  # type: ignore[override]
+    def collect_rollouts(
         self, env: Any, callback: Any, rollout_buffer: Any, n_rollout_steps: int, use_masking: bool = True
     ) -> bool:
         # The features say what is allowed, which spares gathering the masks world by world.

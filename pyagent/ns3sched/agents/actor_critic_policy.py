@@ -62,7 +62,7 @@ class ActorCriticPolicy(MaskableActorCriticPolicy):
     def set_training_mode(self, mode: bool) -> None:
         """No layer has a mode."""
 
-    def forward(  # type: ignore[override]
+    def forward(
         self, obs: th.Tensor, deterministic: bool = False, action_masks: np.ndarray | None = None
     ) -> tuple[th.Tensor, th.Tensor, th.Tensor]:
         with th.inference_mode():

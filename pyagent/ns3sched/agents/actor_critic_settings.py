@@ -1,5 +1,6 @@
 """The settings and presets of cppo, ca2c, ppo and a2c."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
@@ -49,7 +50,7 @@ TUNED = PAPER | {
 }
 TUNED_A2C = {"n_steps": 4, "batch_size": 0}
 MOST_WORLDS = 512
-# A step's worth of work for the network. Where each decision is more work, fewer worlds keep updates frequent.
+# One step's work for the network. Where a decision is more work, fewer worlds keep updates frequent.
 PACKETS_A_STEP = 4096
 ACTIONS_A_STEP = 2**18
 
@@ -82,15 +83,18 @@ class ActorCriticSettings(Settings):
 
     @classmethod
     def from_preset(cls, agent: str, preset: str, layout: "Layout") -> Self:
-        is_a2c, is_counterfactual = agent in ("a2c", "ca2c"), agent in ("cppo", "ca2c")
-        values: dict[str, Any]
-        if preset == "paper":
-            values = PAPER | (PAPER_A2C if is_a2c else {}) | {"counterfactual": "paper"}
-        else:
-            values = (
-                TUNED | _scaled(layout) | (TUNED_A2C if is_a2c else {}) | {"counterfactual": "all-actions"}
-            )
-        return cls(**values if is_counterfactual else values | {"counterfactual": "none"})
+        is_paper = preset == "paper"
+        values: dict[str, Any] = dict(PAPER) if is_paper else TUNED | _scaled(layout)
+        if agent in ("a2c", "ca2c"):
+            values |= PAPER_A2C if is_paper else TUNED_A2C
+        term = "paper" if is_paper else "all-actions"
+        return cls(**values, counterfactual=term if agent in ("cppo", "ca2c") else "none")
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        """A change to the worlds alone keeps the rollout's size, which the other settings are made for."""
+        self.check(changes)
+        n_steps = max(self.n_steps * self.worlds // changes.get("worlds", self.worlds), 1)
+        return super().changed({"n_steps": n_steps, **changes})
 
 
 def _scaled(layout: "Layout") -> dict[str, Any]:

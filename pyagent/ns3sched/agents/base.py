@@ -75,7 +75,8 @@ class Agent(BaseAlgorithm):
         self, scenario: Scenario, preset: str, changes: Mapping[str, Any], worlds_options: Mapping[str, Any]
     ) -> VecEnv:
         # The number of worlds depends on the layout, which only a simulator can tell.
-        with Worlds(scenario, **{key: worlds_options.get(key) for key in ("simulator", "timeout")}) as probe:
+        simulator, timeout = worlds_options.get("simulator"), worlds_options.get("timeout")
+        with Worlds(scenario, simulator=simulator, timeout=timeout) as probe:
             settings = resolve_settings(self.name, preset, probe.layout, changes)
         return make_sb3_env(scenario, settings.worlds, **worlds_options)
 
