@@ -17,8 +17,14 @@ constexpr uint64_t MAX_BATCH_NUMBERS = uint64_t{1} << 27;
 /// A baseline reports back after about 20 ms, which bounds its trace's memory and its silence.
 constexpr int64_t BASELINE_WORK = 100'000;
 
-/// Rows are held to the episode's end, so that they lie together, unless there are this many.
-constexpr std::size_t MAX_HELD_ROWS = 65536;
+/// A world holds its trace rows to the episode's end, so that they lie together, or up to this
+/// many. Worlds differ, or long episodes would have them all flush into one huge message.
+std::size_t
+GetRowsToHold(std::size_t world, std::size_t worlds)
+{
+    const std::size_t share = std::min<std::size_t>(32768, 1'048'576 / worlds);
+    return share + share * world / worlds;
+}
 
 void
 CheckSize(uint64_t worlds, const Scenario& scenario, const ns3sched::Layout& layout)
@@ -225,7 +231,8 @@ WorldGroup::Report(std::size_t world, ns3sched::Batch& batch)
 {
     const World& played = m_worlds[world];
     TraceRecorder* recorder = played.GetRecorder();
-    if (recorder != nullptr && (!played.IsPlaying() || recorder->GetNRows() > MAX_HELD_ROWS))
+    if (recorder != nullptr &&
+        (!played.IsPlaying() || recorder->GetNRows() > GetRowsToHold(world, m_worlds.size())))
     {
         recorder->Flush(batch);
     }
