@@ -34,8 +34,8 @@ class QPolicy(BasePolicy):
         self.q_net = build_network(settings.network, layout, settings.width)
         self.q_net_target = build_network(settings.network, layout, settings.width).requires_grad_(False)
         self.q_net_target.load_state_dict(self.q_net.state_dict())
-        self._weights = list(self.q_net.parameters())
-        self._target_weights = list(self.q_net_target.parameters())
+        self._weights: list[th.Tensor] = list(self.q_net.parameters())
+        self._target_weights: list[th.Tensor] = list(self.q_net_target.parameters())
         self.optimizer = th.optim.Adam(self._weights, lr=lr_schedule(1), fused=True)
 
     def set_training_mode(self, mode: bool) -> None:

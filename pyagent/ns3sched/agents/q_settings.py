@@ -56,7 +56,7 @@ class QSettings(Settings):
 
     @classmethod
     def from_preset(cls, agent: str, preset: str, layout: "Layout") -> Self:
-        algorithm = {
+        algorithm: dict[str, Any] = {
             "double": agent != "dqn",
             "priority": "proportional" if agent == "ddqn-per" else "uniform",
         }

@@ -28,8 +28,9 @@ class SharmaNetwork(Network):
         self.packets_a_kibit = BITS_A_KIBIT / (8 * float(layout.constants["mean_size_bytes"]))
         hidden = [max(width - layer // 2 * 2, 1) for layer in range(HIDDEN_LAYERS)]
         sizes = [2 * layout.rows + 1, *hidden, layout.actions]
-        self.layers = nn.ModuleList(map(nn.Linear, sizes, sizes[1:]))
-        self.weights = [(layer.weight, layer.bias) for layer in self.layers]
+        layers = list(map(nn.Linear, sizes, sizes[1:]))
+        self.layers = nn.ModuleList(layers)
+        self.weights = [(layer.weight, layer.bias) for layer in layers]
         for weight, bias in self.weights:
             # He et al. 2015. Under torch's default the inputs would fade to nothing over ten layers.
             nn.init.kaiming_uniform_(weight, a=LEAK)
