@@ -12,7 +12,7 @@ from ns3sched.bench.rows import Row, Target, at_least, at_most
 from ns3sched.bench.stepping import make_single, mean_milliseconds, sb3_rate, single_rate, vector_rate
 
 RATE = "decisions/s"
-BATCH_SIZES = (1, 16, 64, 256, 512, 1024, 2048)
+BATCH_SIZES = (1, 16, 64, 256, 512, 768, 1024, 2048)
 ONE_CORE_BATCH_SIZES = (128, 256, 512)
 SECONDS = 1.0
 # A stream's packet lasts some twenty slots, each of them a decision.

@@ -29,7 +29,9 @@ def train_rows(harness: Harness) -> Iterator[Row]:
     steps, trained = harness.scaled(5_000_000), harness.folder / "trained"
     cost = time_command("train", DOWNLINK, "--agent=cppo", "--steps", steps, "--out", trained)
     label = f"`train`, `cppo`, {steps:,} steps, the whole command"
-    yield Row(label, steps / cost.seconds, RATE, at_least(35 * stock, "35 times the row above"))
+    yield Row(
+        label, steps / cost.seconds, RATE, at_least(max(35 * stock, 100_000), "and 35 times the row above")
+    )
     episodes = harness.scaled(1000)
     cost = time_command("run", DOWNLINK, "--policy", trained, "--episodes", episodes)
     yield Row("`run` with that agent", episodes * PACKETS_AN_EPISODE / cost.seconds, "packets/s")

@@ -24,6 +24,7 @@ STOP = b"\x10\x01"
 _CHECK_INTERVAL_S = 0.1
 _CHECKS_FOR_EXIT_STATUS = 10  # a wrapper script exits a little after the simulator under it
 _CHECKS_BEFORE_NOTICE = 100
+_MORE = int(zmq.SNDMORE)  # pyzmq's multipart helpers cost a tenth of a round trip
 _LINGER_MS = 200
 _LONGEST_SOCKET_FOLDER = 70  # a Unix socket's whole path holds 107 bytes
 
@@ -115,7 +116,7 @@ class Connection:
             if self._private:
                 self._socket.send(data)
             else:
-                self._socket.send_multipart((self._peer or b"", b"", data))
+                self._send_to(self._peer or b"", data)
         except zmq.ZMQError as error:
             raise self._misuse(error) from error
 
@@ -171,15 +172,23 @@ class Connection:
             raise UserError(f"cannot listen on {address}: {error.strerror}") from error
         return self._socket.getsockopt_string(zmq.LAST_ENDPOINT)
 
+    def _send_to(self, peer: bytes, data: bytes) -> None:
+        self._socket.send(peer, _MORE)
+        self._socket.send(b"", _MORE)
+        self._socket.send(data)
+
     def _receive_from_peer(self) -> bytes:
         while True:
-            sender, *frames = self._socket.recv_multipart()
+            sender = self._socket.recv()
+            frames = [self._socket.recv(copy=False)]
+            while frames[-1].more:
+                frames.append(self._socket.recv(copy=False))
             if self._peer is None and sender != self._dismissed:
                 self._peer = sender
             if sender != self._peer:
-                self._socket.send_multipart((sender, b"", STOP))
-            elif len(frames) == 2 and not frames[0]:
-                return frames[1]
+                self._send_to(sender, STOP)
+            elif len(frames) == 2 and not frames[0].bytes:
+                return frames[1].bytes
             else:
                 raise SimulatorError("the simulator sent a malformed message: not a request of one part")
 

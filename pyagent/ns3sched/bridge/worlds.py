@@ -1,5 +1,6 @@
 """Many copies of a scenario, spread over simulator processes and stepped as one."""
 
+import math
 import numbers
 import operator
 import os
@@ -19,7 +20,9 @@ POOLS = ("train", "test")
 MAX_EPISODES = 2**51
 
 _MAX_WORLDS = 2**32 - 1  # what a message holds; the simulator has the real limits
-_WORLDS_WORTH_A_PROCESS = 128  # below this, waking another process costs more than it saves
+# Talking to one more process costs what simulating this many worlds does. A step then takes about
+# count / processes + processes times this, which is least at the square root of their ratio.
+_WORLDS_WORTH_A_PROCESS = 32
 
 
 def check_whole_number(name: str, value: Any, least: int, most: int) -> int:
@@ -61,7 +64,9 @@ class Worlds:
     ) -> None:
         self.count = count = check_whole_number("the number of worlds", count, 1, _MAX_WORLDS)
         if processes is None:
-            processes = max(1, min(count // _WORLDS_WORTH_A_PROCESS, len(os.sched_getaffinity(0))))
+            processes = max(
+                1, min(math.isqrt(count // _WORLDS_WORTH_A_PROCESS), len(os.sched_getaffinity(0)))
+            )
         processes = 1 if address else min(check_whole_number("processes", processes, 1, 1024), count)
         self._group = SimulatorGroup(
             scenario, count, processes, program=simulator, address=address, timeout=timeout
