@@ -122,6 +122,13 @@ def test_a_budget_in_seconds_ends_the_run_and_anneals_the_learning_rate(tmp_path
     assert shares == pytest.approx([0.8, 0.6, 0.4, 0.2, 0, 0], abs=1e-6)
 
 
+def test_a_budget_in_episodes_anneals_before_any_has_ended(tmp_path, monkeypatch):
+    monkeypatch.setattr(recorder, "LEAST_PACKETS_A_POINT", 0)
+    quick(tmp_path, load_scenario("downlink-busy", {"packets": 50}), episodes=1)
+    logged = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("train/learning_rate")
+    assert 0 < logged[-1].value < logged[0].value / 2
+
+
 def assert_whole(folder, steps):
     curve, episodes = rows(folder / "curve.csv"), [row["episode"] for row in rows(folder / "episodes.csv")]
     assert [row["step"] for row in curve] == sorted({row["step"] for row in curve})

@@ -41,7 +41,7 @@ class Recorder(BaseCallback):
         self._episode_rows: list[tuple[Any, ...]] = []
         self._reward = 0.0
         self._settled_at_point = self.episodes * agent.layout.packets
-        self._step_at_point, self._spent_at_point = step, self.spent()
+        self._step_at_point, self._progress_at_point = step, self.spent()
         self._seconds_at_checkpoint = self.seconds
 
     @property
@@ -55,6 +55,12 @@ class Recorder(BaseCallback):
     def spent(self) -> float:
         """The training so far, as a share of the budget."""
         return self.used() / self.budget.amount
+
+    def progress(self) -> float:
+        """As :meth:`spent`, for schedules. Many worlds end their episodes together, so packets stand in."""
+        if self.budget.unit != "episodes" or self.agent.n_envs == 1:
+            return self.spent()
+        return self._settled() / (max(self.budget.amount, self.agent.n_envs) * self.agent.layout.packets)
 
     def __enter__(self) -> "Recorder":
         self._bar = progress_bar(
@@ -81,7 +87,7 @@ class Recorder(BaseCallback):
         if self.seconds - self._seconds_at_checkpoint >= CHECKPOINT_SECONDS:
             self._checkpoint()
         elif (
-            self.spent() - self._spent_at_point >= 1 / CURVE_POINTS
+            self.progress() - self._progress_at_point >= 1 / CURVE_POINTS
             and self._settled() - self._settled_at_point >= LEAST_PACKETS_A_POINT
         ):
             self._add_point()
@@ -116,6 +122,6 @@ class Recorder(BaseCallback):
         )
         self.tensorboard.append(step, {"rollout/miss_rate": miss_rate, **self.agent.logger.name_to_value})
         self._episode_rows, self._reward = [], 0.0
-        self._step_at_point, self._spent_at_point, self._settled_at_point = step, self.spent(), settled
+        self._step_at_point, self._progress_at_point, self._settled_at_point = step, self.progress(), settled
         self._bar.set_postfix_str(f"missing {miss_rate:.2%}", refresh=False)
         self._bar.update(round(min(self.used(), self.budget.amount)) - self._bar.n)

@@ -124,7 +124,7 @@ def _learn(
             if budget.unit == "steps":
                 steps_left = int(budget.amount) - agent.num_timesteps
             else:
-                steps_left, agent.budget_spent = sys.maxsize, recorder.spent
+                steps_left, agent.budget_spent = sys.maxsize, recorder.progress
             agent.set_logger(Logger(folder=None, output_formats=[]))
             agent.learn(steps_left, [recorder, *callbacks], log_interval=None, reset_num_timesteps=False)
     if plot:
