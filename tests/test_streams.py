@@ -8,7 +8,7 @@ from playing import MS, fates, open_worlds, play_once, rows_of, scripted, totals
 
 
 def streams(packets, gap_ms, size_bytes, deadline_ms, **keys):
-    """No outage, and 10 ms slots of 100 bits for each bit/s/Hz. The splits are (0, 3) (1, 2) (2, 1) (3, 0)."""
+    """No outage, and 10 ms slots of 100 bits for each bit/s/Hz. Splits: (0, 3) (1, 2) (2, 1) (3, 0)."""
     channel = {"slot_ms": 10, "streams": 2, "bandwidth_khz": 10, "rates": [1, 2], "outage": 0}
     traffic = {"gap_ms": gap_ms, "size_bytes": size_bytes, "deadline_ms": deadline_ms}
     return {"model": "streams", "packets": packets, **channel, **traffic, **keys}
