@@ -24,8 +24,10 @@ if TYPE_CHECKING:
 # Every task carries its scenario's recordings, so the scheduler is not given all at once.
 CELLS_IN_FLIGHT = 256
 CONNECT_SECONDS = 10
-# Less of Dask's own monitoring, which would take its time from the cells' cores.
 LOCAL_CONFIG = {
+    # Dask's default hands freed memory back at once, and training then spends its time on page faults.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+    # Less of Dask's own monitoring, which would take its time from the cells' cores.
     "distributed.worker.profile.enabled": False,
     "distributed.admin.tick.interval": "1s",
     "distributed.admin.system-monitor.interval": "10s",
