@@ -1,9 +1,11 @@
 """What all result folders share: no overwriting, atomic files and a versioned manifest."""
 
+import fcntl
 import json
 import os
 import platform
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -22,6 +24,20 @@ def claim_folder(folder: str | os.PathLike[str]) -> Path:
     if occupied:
         raise UserError(f"{path} is not empty, and results are never overwritten: name a new folder")
     return path
+
+
+@contextmanager
+def locked(folder: Path, refusal: str) -> Iterator[None]:
+    """Keep a second run out of a folder. The lock goes with the process, however that ends."""
+    # A file opened for writing, since NFS locks nothing else.
+    with (folder / ".lock").open("w") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise UserError(f"{refusal} in {folder}") from None
+        except OSError:
+            pass  # Some clusters' file systems have no locks.
+        yield
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:

@@ -1,11 +1,10 @@
 """Train an agent into a folder, or go on from that folder's checkpoint."""
 
-import fcntl
 import math
 import os
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -21,7 +20,9 @@ from ns3sched.agents.recorder import Budget, Recorder
 from ns3sched.agents.registry import agent_class, check_agent
 from ns3sched.errors import UserError
 from ns3sched.scenario import ScenarioSource, load_scenario
-from ns3sched.storage import claim_folder
+from ns3sched.storage import claim_folder, locked
+
+_BUSY = "another run is training"
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,7 @@ def train(
     with ExitStack() as stack:
         recorded: dict[str, Any] = {}
         if resume and folder.manifest_path.is_file():
-            stack.enter_context(_locked(folder.path))
+            stack.enter_context(locked(folder.path, _BUSY))
             recorded = folder.manifest()
             _require_unchanged(folder, asked | settings, recorded | recorded["settings"])
             preset, seed, settings = recorded["preset"], recorded.get("seed"), recorded["settings"]
@@ -85,7 +86,7 @@ def train(
         )
         stack.enter_context(closing(learner.scheduling_env))
         if not recorded:
-            stack.enter_context(_locked(claim_folder(folder.path)))
+            stack.enter_context(locked(claim_folder(folder.path), _BUSY))
         elif recorded["scenario"].get("fingerprint") != learner.scheduling_env.scenario.fingerprint():
             raise UserError(
                 f"cannot resume {out}: the scenario differs from its {folder.path / 'scenario.toml'}"
@@ -145,22 +146,6 @@ def _require_unchanged(folder: TrainingFolder, asked: Mapping[str, Any], recorde
     for name, value in asked.items():
         if value is not None and value != recorded.get(name):
             raise UserError(f"cannot resume {folder.path}: its {name} is {recorded.get(name)}, not {value}")
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Keep a second run out of the folder. The lock goes with the process, however that ends."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            raise UserError(f"another run is training in {folder}") from error
-        except OSError:
-            pass  # Many cluster file systems have no locks.
-        yield
-    finally:
-        os.close(descriptor)
 
 
 def _result(folder: Path) -> TrainingResult:

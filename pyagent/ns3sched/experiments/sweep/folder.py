@@ -1,7 +1,6 @@
 """A sweep's folder: a subfolder for each finished cell, and the tables and plots made of them."""
 
 import contextlib
-import fcntl
 import itertools
 import json
 import os
@@ -13,7 +12,7 @@ from typing import Any
 
 from ns3sched.errors import UserError
 from ns3sched.experiments.sweep.cell import RECORD, Cell, Files
-from ns3sched.storage import claim_folder, read_manifest, write_atomically, write_manifest
+from ns3sched.storage import claim_folder, locked, read_manifest, write_atomically, write_manifest
 
 FORMAT = 1
 MANIFEST = "sweep.json"
@@ -94,13 +93,5 @@ def open_sweep_folder(folder: str | os.PathLike[str], cells: Sequence[Cell]) -> 
     path = Path(folder)
     if not (path / MANIFEST).exists():
         claim_folder(path)
-    # Opened for writing, since NFS locks no other kind of file.
-    lock = path / ".lock"
-    with lock.open("w") as held:
-        try:
-            fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(f"another sweep is running in {path}") from None
-        except OSError:
-            pass  # Some clusters' file systems have no locks.
+    with locked(path, "another sweep is running"):
         yield SweepFolder(path, cells)
