@@ -104,7 +104,7 @@ def percent_gaining(gains: np.ndarray) -> np.ndarray:
 def _label(axes: Axes, result: SweepResult) -> None:
     window = result.results["offered"][0] // result.results["episodes"][0]
     axes.set(xlabel=f"window of {window:,} packets", ylabel="dropped (%): mean and range of the seeds")
-    axes.set_ylim(bottom=0)
+    axes.set_ylim(bottom=-1)  # A line at 0 must not hide under the axis.
 
 
 def _split_name(place: dict[str, Any]) -> str:
