@@ -163,3 +163,9 @@ def test_steps_out_of_turn_raise_instead_of_hanging():
         observations = envs.reset()
         envs.first_episode = 2
         np.testing.assert_array_equal(observations, envs.reset())
+
+
+def test_starting_simulators_leaves_the_agents_own_scheduling_alone():
+    before = os.sched_getscheduler(0), os.sched_getaffinity(0)
+    with closing(gymnasium.make_vec(DOWNLINK, len(before[1]), processes=len(before[1]))):
+        assert (os.sched_getscheduler(0), os.sched_getaffinity(0)) == before

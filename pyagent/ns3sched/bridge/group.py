@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ns3sched.bridge.placement import without_preemption
 from ns3sched.bridge.simulator import Simulator, scenario_message
 from ns3sched.errors import SimulatorError, UserError
 from ns3sched.scenario import Scenario
@@ -99,7 +100,7 @@ class SimulatorGroup:
         try:
             self._simulators = []
             for _ in self.shares:
-                self._simulators.append(Simulator(*self._options))
+                self._simulators.append(self._start())
             for simulator, worlds in zip(self._simulators, self.shares, strict=True):
                 simulator.send_setup(message, worlds.stop - worlds.start, self.shares[-1].stop)
             layouts = [simulator.receive_layout(self._scenario.name) for simulator in self._simulators]
@@ -108,6 +109,13 @@ class SimulatorGroup:
             raise
         self._turn = _OURS
         return layouts[0]
+
+    def _start(self) -> Simulator:
+        """With a simulator for every core, one that wakes must let the agent finish sending to the others."""
+        if not 1 < len(self.shares) >= len(os.sched_getaffinity(0)):
+            return Simulator(*self._options)
+        with without_preemption():
+            return Simulator(*self._options)
 
     def _end_processes(self) -> None:
         for simulator in self._simulators:

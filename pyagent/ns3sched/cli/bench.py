@@ -36,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.positive_float,
         default=1.0,
         metavar="X",
-        help="multiply the work by this; targets suppose 1, which takes about four minutes",
+        help="multiply the work by this; targets suppose 1, which takes about three minutes",
     )
     options.add_json_argument(parser)
 

@@ -63,15 +63,6 @@ class Episodes:
         return batch
 
 
-def step_info(mask: np.ndarray, counterfactual_rewards: np.ndarray, elapsed_slots: int) -> dict[str, Any]:
-    """One world's ``info``."""
-    return {
-        "action_mask": mask,
-        "counterfactual_rewards": counterfactual_rewards,
-        "elapsed_slots": elapsed_slots,
-    }
-
-
 def episode_outcomes(finished: np.void) -> dict[str, Any]:
     """A finished episode's counts and miss rate."""
     counts = {name: int(finished[name]) for name in ("offered", *OUTCOMES)}

@@ -11,7 +11,7 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.vec_env.base_vec_env import VecEnv, VecEnvIndices, VecEnvStepReturn
 
 from ns3sched.bridge.batch import Batch
-from ns3sched.envs.episodes import Episodes, episode_outcomes, step_info
+from ns3sched.envs.episodes import Episodes, episode_outcomes
 from ns3sched.scenario import ScenarioSource
 
 
@@ -33,7 +33,11 @@ class _Infos(UserList[dict[str, Any]]):
     @cached_property
     def data(self) -> list[dict[str, Any]]:  # type: ignore[override]
         batch = self._batch
-        infos = list(map(step_info, batch.masks, batch.counterfactual_rewards, batch.elapsed_slots.tolist()))
+        columns = zip(batch.masks, batch.counterfactual_rewards, batch.elapsed_slots.tolist(), strict=True)
+        infos: list[dict[str, Any]] = [
+            {"action_mask": mask, "counterfactual_rewards": rewards, "elapsed_slots": slots}
+            for mask, rewards, slots in columns
+        ]
         for row in batch.finished:
             infos[row["world"]] |= {
                 "episode": {"r": float(row["reward"]), "l": int(row["decisions"]), "t": self._seconds},

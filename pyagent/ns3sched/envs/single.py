@@ -5,7 +5,7 @@ from typing import Any
 import gymnasium
 import numpy as np
 
-from ns3sched.envs.episodes import Episodes, episode_outcomes, step_info
+from ns3sched.envs.episodes import Episodes, episode_outcomes
 from ns3sched.scenario import ScenarioSource
 
 
@@ -40,7 +40,11 @@ class SchedulingEnv(gymnasium.Env[np.ndarray, Any]):
             raise gymnasium.error.ResetNeeded("the episode has ended, or never began: call reset()")
         step = self.worlds.step_single(action)
         self._mask, self._playing = step.mask, not step.terminated
-        info = step_info(step.mask, step.counterfactual_rewards, step.elapsed_slots)
+        info = {
+            "action_mask": step.mask,
+            "counterfactual_rewards": step.counterfactual_rewards,
+            "elapsed_slots": step.elapsed_slots,
+        }
         if step.terminated:
             info["outcomes"] = episode_outcomes(step.finished[0])
         return step.observation, step.reward, step.terminated, False, info
