@@ -38,7 +38,7 @@ IidFading::Restart(UniformRandomVariable& random, int64_t /* slotNs */)
 }
 
 double
-IidFading::GetGain(int64_t slot) const
+IidFading::GetGain(int64_t slot)
 {
     return -std::log(m_noise.At(slot));
 }
@@ -72,24 +72,46 @@ ClarkeFading::Restart(UniformRandomVariable& random, int64_t slotNs)
     for (uint32_t n = 1; n <= m_count; ++n)
     {
         const double arrivalAngle = (2 * M_PI * n + random.GetValue(-M_PI, M_PI)) / m_count;
+        const double radiansPerSlot = dopplerPerSlot * std::cos(arrivalAngle);
         m_oscillators.push_back(
-            {dopplerPerSlot * std::cos(arrivalAngle), random.GetValue(-M_PI, M_PI)});
+            {radiansPerSlot, random.GetValue(-M_PI, M_PI), std::polar(1.0, radiansPerSlot), {}});
     }
+    m_slot = -1;
 }
 
 std::complex<double>
-ClarkeFading::GetAmplitude(int64_t slot) const
+ClarkeFading::GetAmplitude(int64_t slot)
 {
+    // Turning a phasor is far cheaper than a sine. Always turning from the start of a block bounds
+    // the rounding error, and makes it the same whichever slots were read before.
+    constexpr int64_t BLOCK_SLOTS = 64;
+    const int64_t blockStart = slot - slot % BLOCK_SLOTS;
+    if (m_slot < blockStart || m_slot > slot)
+    {
+        m_slot = blockStart;
+        for (Oscillator& wave : m_oscillators)
+        {
+            wave.value =
+                std::polar(1.0, wave.radiansPerSlot * static_cast<double>(m_slot) + wave.phase);
+        }
+    }
+    for (; m_slot < slot; ++m_slot)
+    {
+        for (Oscillator& wave : m_oscillators)
+        {
+            wave.value *= wave.turn;
+        }
+    }
     std::complex<double> sum;
     for (const Oscillator& wave : m_oscillators)
     {
-        sum += std::polar(1.0, wave.radiansPerSlot * static_cast<double>(slot) + wave.phase);
+        sum += wave.value;
     }
     return sum / std::sqrt(static_cast<double>(m_count));
 }
 
 double
-ClarkeFading::GetGain(int64_t slot) const
+ClarkeFading::GetGain(int64_t slot)
 {
     return std::norm(GetAmplitude(slot));
 }

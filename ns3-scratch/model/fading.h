@@ -23,7 +23,7 @@ class Fading : public Object
     virtual void Restart(UniformRandomVariable& random, int64_t slotNs) = 0;
 
     /// Between restarts the answer depends on the slot alone.
-    virtual double GetGain(int64_t slot) const = 0;
+    virtual double GetGain(int64_t slot) = 0;
 };
 
 /// Rayleigh fading, independent from slot to slot.
@@ -33,7 +33,7 @@ class IidFading : public Fading
     static TypeId GetTypeId();
 
     void Restart(UniformRandomVariable& random, int64_t slotNs) override;
-    double GetGain(int64_t slot) const override;
+    double GetGain(int64_t slot) override;
 
   private:
     SlotNoise m_noise;
@@ -46,20 +46,23 @@ class ClarkeFading : public Fading
     static TypeId GetTypeId();
 
     void Restart(UniformRandomVariable& random, int64_t slotNs) override;
-    double GetGain(int64_t slot) const override;
+    double GetGain(int64_t slot) override;
 
-    std::complex<double> GetAmplitude(int64_t slot) const;
+    std::complex<double> GetAmplitude(int64_t slot);
 
   private:
     struct Oscillator
     {
         double radiansPerSlot;
         double phase;
+        std::complex<double> turn;  ///< in one slot
+        std::complex<double> value; ///< at m_slot
     };
 
     double m_dopplerHz{0};
     uint32_t m_count{0};
     std::vector<Oscillator> m_oscillators;
+    int64_t m_slot{-1};
 };
 
 } // namespace ns3

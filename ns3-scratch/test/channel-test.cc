@@ -164,6 +164,32 @@ class OutageFormula : public TestCase
     }
 };
 
+class ClarkeIsExogenous : public TestCase
+{
+  public:
+    ClarkeIsExogenous()
+        : TestCase("a Clarke gain is the same to the bit whichever slots were read before")
+    {
+    }
+
+    void DoRun() override
+    {
+        const auto fading = CreateObject<ClarkeFading>();
+        fading->Restart(*MakeRandom(), SLOT_NS);
+        std::vector<double> gains(1000);
+        for (int slot = 0; slot < 1000; ++slot)
+        {
+            gains[slot] = fading->GetGain(slot);
+        }
+        fading->Restart(*MakeRandom(), SLOT_NS);
+        for (int read = 1; read <= 1000; ++read)
+        {
+            const int slot = read * 37 % 1000;
+            NS_TEST_ASSERT_MSG_EQ(fading->GetGain(slot), gains[slot], "slot " << slot);
+        }
+    }
+};
+
 class ClarkeAutocorrelation : public TestCase
 {
   public:
@@ -201,7 +227,12 @@ class ClarkeAutocorrelation : public TestCase
     }
 };
 
-Suite<ChainStatistics, ChainStart, ChainIsExogenous, OutageFormula, ClarkeAutocorrelation> g_suite(
-    "channels");
+Suite<ChainStatistics,
+      ChainStart,
+      ChainIsExogenous,
+      OutageFormula,
+      ClarkeIsExogenous,
+      ClarkeAutocorrelation>
+    g_suite("channels");
 
 } // namespace
