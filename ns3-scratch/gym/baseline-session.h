@@ -1,0 +1,16 @@
+// SPDX-License-Identifier: GPL-2.0-only
+
+#ifndef NS3SCHED_BASELINE_SESSION_H
+#define NS3SCHED_BASELINE_SESSION_H
+
+#include "options.h"
+
+namespace ns3
+{
+
+/// Plays the policies that the options name, with no agent, and prints a table of their outcomes.
+void PlayBaselines(Options options);
+
+} // namespace ns3
+
+#endif // NS3SCHED_BASELINE_SESSION_H
