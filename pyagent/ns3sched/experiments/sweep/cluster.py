@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 # Every task carries its scenario's recordings, so the scheduler is not given all at once.
 CELLS_IN_FLIGHT = 256
 CONNECT_SECONDS = 10
-LOCAL_CONFIG = {
+LOCAL_CONFIG: dict[str, object] = {
     # Dask's default hands freed memory back at once, and training then spends its time on page faults.
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
     # Less of Dask's own monitoring, which would take its time from the cells' cores.
