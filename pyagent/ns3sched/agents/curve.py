@@ -12,11 +12,12 @@ from tensorboard.compat.proto.event_pb2 import Event, SessionLog
 from tensorboard.compat.proto.summary_pb2 import Summary
 from tensorboard.summary.writer.record_writer import RecordWriter
 
+from ns3sched.bridge.batch import COUNTS
 from ns3sched.errors import UserError
 from ns3sched.storage import write_atomically
 
 CURVE_COLUMNS = ("step", "seconds", "episodes", "packets", "missed", "miss_rate")
-EPISODE_FIELDS = ("episode", "offered", "on_time", "late", "expired", "overflow", "decisions", "reward")
+EPISODE_FIELDS = ("episode", *COUNTS, "decisions", "reward")
 
 
 class Table:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ns3sched.analysis.causes import CAUSES
-from ns3sched.bridge.batch import OUTCOMES
+from ns3sched.bridge.batch import COUNTS
 from ns3sched.experiments.comparison import percent_decimals
 
 Figures = Mapping[str, Any]
@@ -15,7 +15,7 @@ def outcome_cells(figures: Figures) -> dict[str, str]:
     decimals = percent_decimals([figures["miss_rate"] or 0])
     rate = None if figures["miss_rate"] is None else 100 * figures["miss_rate"]
     return {
-        **{name.replace("_", " "): f"{figures[name]:,}" for name in ("offered", *OUTCOMES)},
+        **{name.replace("_", " "): f"{figures[name]:,}" for name in COUNTS},
         "missed %": _number(rate, decimals),
         "95% interval": " to ".join(_number(100 * limit, decimals) for limit in figures["miss_rate_ci95"]),
     }

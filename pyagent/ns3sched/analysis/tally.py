@@ -7,11 +7,10 @@ import numpy as np
 import polars as pl
 
 from ns3sched.analysis.causes import CAUSES, ON_TIME
-from ns3sched.bridge.batch import OUTCOMES
+from ns3sched.bridge.batch import COUNTS, OUTCOMES
 from ns3sched.experiments.comparison import Score
 from ns3sched.experiments.statistics import rate_interval
 
-COUNTS = ("offered", *OUTCOMES)
 PERCENTILES = {"p50": 0.5, "p90": 0.9, "p99": 0.99, "p99.9": 0.999, "max": 1.0}
 CCDF_POINTS = 80
 

@@ -11,10 +11,9 @@ from ns3sched.bridge.layout import Layout
 from ns3sched.errors import SimulatorError
 
 OUTCOMES = ("on_time", "late", "expired", "overflow")
+COUNTS = ("offered", *OUTCOMES)
 
-FINISHED = np.dtype(
-    [(name, "<i8") for name in ("world", "episode", "offered", *OUTCOMES, "decisions", "reward")]
-)
+FINISHED = np.dtype([(name, "<i8") for name in ("world", "episode", *COUNTS, "decisions", "reward")])
 """An episode's totals."""
 
 _STATUS = np.dtype(

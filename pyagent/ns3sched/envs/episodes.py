@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from gymnasium import spaces
 
-from ns3sched.bridge.batch import OUTCOMES, Batch
+from ns3sched.bridge.batch import COUNTS, Batch
 from ns3sched.bridge.worlds import Worlds, check_pool
 from ns3sched.errors import UserError
 from ns3sched.scenario import ScenarioSource, load_scenario
@@ -65,5 +65,5 @@ class Episodes:
 
 def episode_outcomes(finished: np.void) -> dict[str, Any]:
     """A finished episode's counts and miss rate."""
-    counts = {name: int(finished[name]) for name in ("offered", *OUTCOMES)}
+    counts = {name: int(finished[name]) for name in COUNTS}
     return {**counts, "miss_rate": (counts["offered"] - counts["on_time"]) / counts["offered"]}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ns3sched.bridge.batch import OUTCOMES
+from ns3sched.bridge.batch import COUNTS, OUTCOMES
 from ns3sched.experiments.statistics import paired_interval, rate_interval
 
 
@@ -21,7 +21,7 @@ class Score:
     @classmethod
     def from_episodes(cls, policy: str, rows: Any) -> "Score":
         """From a structured array or a dataframe with ``offered`` and the outcomes of each episode."""
-        columns = {name: np.asarray(rows[name]) for name in ("offered", *OUTCOMES)}
+        columns = {name: np.asarray(rows[name]) for name in COUNTS}
         totals = {name: int(column.sum(dtype=np.int64)) for name, column in columns.items()}
         return cls(policy, totals, (columns["offered"] - columns["on_time"]).astype(np.uint32))
 

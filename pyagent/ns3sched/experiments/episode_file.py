@@ -9,9 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
+from ns3sched.bridge.batch import COUNTS
 from ns3sched.errors import UserError
 
-COLUMNS = ("episode", "offered", "on_time", "late", "expired", "overflow", "miss_rate", "decisions", "reward")
+COLUMNS = ("episode", *COUNTS, "miss_rate", "decisions", "reward")
 ROWS_AT_ONCE = 10_000
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from ns3sched.bridge.batch import OUTCOMES, Batch
+from ns3sched.bridge.batch import COUNTS, Batch
 from ns3sched.bridge.worlds import MAX_EPISODES, Worlds, check_whole_number
 from ns3sched.errors import UserError
 from ns3sched.experiments.comparison import Score, compare
@@ -32,7 +32,7 @@ NUMBERS_A_STEP = 2**19
 # Chosen before the scenario's size is known, so few enough for the largest.
 ATTACHED_WORLDS = 128
 EPISODE_ROW = np.dtype(
-    [*((name, np.uint32) for name in ("offered", *OUTCOMES)), ("decisions", np.int64), ("reward", np.float64)]
+    [*((name, np.uint32) for name in COUNTS), ("decisions", np.int64), ("reward", np.float64)]
 )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ns3sched.agents.registry import check_agent
+from ns3sched.bridge.worlds import POOLS
 from ns3sched.errors import UserError
 from ns3sched.experiments.evaluate import DEFAULT_EPISODES, Pool
 from ns3sched.experiments.sweep.cell import Training, value_text
@@ -76,7 +77,7 @@ def _parse(document: dict[str, Any], name: str, folder: Path) -> Sweep:
         )
     _refuse_unknown(document, KEYS, "a sweep")
     pool = document.get("pool", "test")
-    if pool not in ("test", "train"):
+    if pool not in POOLS:
         raise UserError(f'pool is {pool!r}, and must be "test" or "train"')
     overrides, grid = _overrides(_table(document, "set")), _grid(_table(document, "grid"))
     for title, table in (("set", overrides), ("grid", grid)):

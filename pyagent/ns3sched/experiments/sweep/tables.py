@@ -6,12 +6,10 @@ from typing import Any
 
 import polars as pl
 
-from ns3sched.experiments.comparison import OUTCOMES
+from ns3sched.bridge.batch import COUNTS
 from ns3sched.experiments.statistics import rate_interval
 from ns3sched.experiments.sweep.cell import Cell, value_text
 from ns3sched.experiments.sweep.folder import SweepFolder
-
-COUNTS = ("offered", *OUTCOMES)
 
 
 def tabulate_cells(cells: Sequence[Cell], folder: SweepFolder) -> tuple[pl.DataFrame, pl.DataFrame]:
