@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 
 // A scheduler of your own. Linked into the simulator, it is a policy by its TypeId's name:
 //   ns3sched run downlink-busy --simulator PATH/own-scheduler --policy ns3::LeastSlack

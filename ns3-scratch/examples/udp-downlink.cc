@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 
 // The downlink under ns-3's own IP stack: stock UDP clients on the access point send to a server on
 // each user, and FlowMonitor counts what arrives beside the transmitter's own outcomes.

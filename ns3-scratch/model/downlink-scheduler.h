@@ -1,4 +1,4 @@
-// SPDX-License-Identifier: GPL-2.0-only
+// SPDX-License-Identifier: GPL-2.0-or-later
 
 #ifndef NS3SCHED_DOWNLINK_SCHEDULER_H
 #define NS3SCHED_DOWNLINK_SCHEDULER_H
