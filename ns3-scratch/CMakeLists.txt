@@ -28,6 +28,14 @@ target_include_directories(ns3sched-messages SYSTEM PUBLIC ${generated} ${CPPZMQ
 target_link_libraries(ns3sched-messages PUBLIC protobuf::libprotobuf ${ZMQ_LIBRARY})
 target_compile_options(ns3sched-messages PRIVATE -w)
 
+# A module's headers are all "ns3/NAME.h", whichever folder holds them.
+file(GLOB headers CONFIGURE_DEPENDS model/*.h helper/*.h gym/*.h policy/*.h)
+foreach(header ${headers})
+  get_filename_component(name ${header} NAME)
+  file(CONFIGURE OUTPUT include/ns3/${name} CONTENT "#include \"${header}\"\n")
+endforeach()
+target_include_directories(ns3sched-ns3 INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/include)
+
 # Object libraries, since a linker would drop the schedulers that only a TypeId's name refers to.
 foreach(layer model helper gym)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cc)

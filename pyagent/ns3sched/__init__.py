@@ -3,8 +3,7 @@
 import importlib
 from typing import TYPE_CHECKING, Any
 
-import gymnasium
-
+from ns3sched import models
 from ns3sched.errors import SimulatorError, SimulatorTimeout, UserError
 
 if TYPE_CHECKING:
@@ -21,6 +20,7 @@ __all__ = [
     "evaluate",
     "load_scenario",
     "make_sb3_env",
+    "models",
 ]
 
 # Imported at first use, since torch alone takes seconds.
@@ -30,14 +30,6 @@ _MODULES = {
     "load_scenario": "scenario",
     "make_sb3_env": "envs.sb3",
 }
-
-for _model in ("downlink", "streams"):
-    gymnasium.register(
-        f"ns3sched/{_model.title()}-v0",
-        entry_point="ns3sched.envs.single:SchedulingEnv",
-        vector_entry_point="ns3sched.envs.vector:SchedulingVectorEnv",
-        kwargs={"model": _model, "scenario": f"{_model}-busy"},
-    )
 
 
 def __getattr__(name: str) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 from ns3sched.bridge.placement import without_preemption
 from ns3sched.bridge.simulator import Simulator, scenario_message
+from ns3sched.cores import usable_cores
 from ns3sched.errors import SimulatorError, UserError
 from ns3sched.scenario import Scenario
 
@@ -112,7 +113,7 @@ class SimulatorGroup:
 
     def _start(self) -> Simulator:
         """With a simulator for every core, one that wakes must let the agent finish sending to the others."""
-        if not 1 < len(self.shares) >= len(os.sched_getaffinity(0)):
+        if not 1 < len(self.shares) >= usable_cores():
             return Simulator(*self._options)
         with without_preemption():
             return Simulator(*self._options)

@@ -13,6 +13,7 @@ from ns3sched.bridge import messages
 from ns3sched.bridge.batch import Batch, SingleStep
 from ns3sched.bridge.group import SimulatorGroup
 from ns3sched.bridge.layout import Layout
+from ns3sched.cores import usable_cores
 from ns3sched.errors import UserError
 from ns3sched.scenario import Scenario
 
@@ -64,9 +65,7 @@ class Worlds:
     ) -> None:
         self.count = count = check_whole_number("the number of worlds", count, 1, _MAX_WORLDS)
         if processes is None:
-            processes = max(
-                1, min(math.isqrt(count // _WORLDS_WORTH_A_PROCESS), len(os.sched_getaffinity(0)))
-            )
+            processes = max(1, min(math.isqrt(count // _WORLDS_WORTH_A_PROCESS), usable_cores()))
         processes = 1 if address else min(check_whole_number("processes", processes, 1, 1024), count)
         self._group = SimulatorGroup(
             scenario, count, processes, program=simulator, address=address, timeout=timeout

@@ -1,7 +1,6 @@
 """Time every feature through every interface, and print each figure beside its target."""
 
 import argparse
-import os
 import platform
 import tempfile
 from collections.abc import Collection, Iterator
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from ns3sched.bench.rows import Row
 from ns3sched.cli import options
+from ns3sched.cores import usable_cores
 from ns3sched.errors import UserError
 
 if TYPE_CHECKING:
@@ -82,9 +82,7 @@ def _measure(harness: "Harness", groups: Collection[str]) -> Iterator[Row]:
 def _print_rows(rows: list[Row], *, as_json: bool) -> None:
     from tabulate import tabulate
 
-    machine = (
-        f"{len(os.sched_getaffinity(0))} cores, {platform.machine()}, Python {platform.python_version()}"
-    )
+    machine = f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}"
     if as_json:
         options.print_json({"machine": machine, "rows": [{**asdict(row), "met": row.met} for row in rows]})
     else:

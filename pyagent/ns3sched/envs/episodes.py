@@ -10,6 +10,7 @@ from gymnasium import spaces
 from ns3sched.bridge.batch import COUNTS, Batch
 from ns3sched.bridge.worlds import Worlds, check_pool
 from ns3sched.errors import UserError
+from ns3sched.models import environment_id
 from ns3sched.scenario import ScenarioSource, load_scenario
 
 
@@ -42,7 +43,7 @@ class Episodes:
             self.worlds.close()
             raise UserError(
                 f"{self.worlds.scenario.name} is a {layout.model} scenario: "
-                f"its environment is ns3sched/{layout.model.title()}-v0"
+                f"its environment is {environment_id(layout.model)}"
             )
         fields = layout.header_fields + layout.row_fields * layout.rows
         low, high = np.array([(field.low, field.high) for field in fields], np.float32).T

@@ -12,6 +12,7 @@ import numpy as np
 
 from ns3sched.bridge.batch import COUNTS, Batch
 from ns3sched.bridge.worlds import MAX_EPISODES, Worlds, check_whole_number
+from ns3sched.cores import usable_cores
 from ns3sched.errors import UserError
 from ns3sched.experiments.comparison import Score, compare
 from ns3sched.experiments.episode_file import episode_columns, episode_file, refuse_existing
@@ -170,7 +171,7 @@ class _Simulators:
         )
         # A simulator that the user started connects only once.
         self._shared = count is not None or options.get("address") is not None
-        cores = options.get("processes") or len(os.sched_getaffinity(0))
+        cores = options.get("processes") or usable_cores()
         self.for_baselines: Worlds = self._open(
             count or (ATTACHED_WORLDS if self._shared else cores), processes=cores
         )

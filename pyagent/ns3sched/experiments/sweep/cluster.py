@@ -5,7 +5,6 @@ import contextlib
 import functools
 import itertools
 import logging
-import os
 import queue
 import signal
 import sys
@@ -14,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import resource_tracker
 from typing import TYPE_CHECKING, Self
 
+from ns3sched.cores import usable_cores
 from ns3sched.errors import SimulatorError, UserError
 from ns3sched.experiments.sweep.cell import Cell, Files, play_cell
 from ns3sched.progress import progress_bar
@@ -50,7 +50,7 @@ class Cluster(contextlib.AbstractContextManager["Cluster"]):
         if scheduler is not None and workers is not None:
             raise UserError("a scheduler has its own workers: give --scheduler or --workers, not both")
         self._scheduler = scheduler
-        self._workers = workers or len(os.sched_getaffinity(0))
+        self._workers = workers or usable_cores()
         self._resources = contextlib.ExitStack()
 
     def __enter__(self) -> Self:

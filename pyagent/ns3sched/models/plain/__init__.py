@@ -1,0 +1,1 @@
+"""The parts that serve a model which brings none of its own."""

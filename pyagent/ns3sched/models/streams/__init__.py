@@ -1,0 +1,5 @@
+"""Parallel rate-adapted fading streams."""
+
+from ns3sched.models import register
+
+register("streams", __name__, scenario="streams-busy")
