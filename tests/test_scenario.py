@@ -7,7 +7,7 @@ import pytest
 
 from ns3sched.cli import main
 from ns3sched.errors import UserError
-from ns3sched.scenario import bundled_scenarios, load_scenario, parse_assignment
+from ns3sched.scenario import bundled_scenarios, load_scenario, parse_assignment, read_toml
 
 TRACED = """# Café: one measured user
 model = "downlink"
@@ -121,10 +121,54 @@ def test_a_scenario_needs_its_files_no_more_and_saves_itself_whole(traced, tmp_p
     for file in (traced.parent / "data").iterdir():
         file.unlink()
     resolved = load_scenario(scenario, {"load": 2}).with_defaults({"users.0.trace_start": '"random"'})
-    saved = load_scenario(resolved.save(tmp_path_factory.mktemp("saved")))
+    folder = tmp_path_factory.mktemp("saved")
+    assert resolved.save(folder) == ["scenario.toml", "users.0.trace.csv", "users.0.rate_trace.csv"]
+    saved = load_scenario(folder / "scenario.toml")
     assert saved.recordings == scenario.recordings
     assert saved.document["users"][0]["trace_start"] == "random"
     assert saved.fingerprint() == resolved.fingerprint() != scenario.fingerprint()
+
+
+def test_a_recording_is_stored_once(traced, tmp_path):
+    scenario = load_scenario(traced, {"users.1": {"trace": tmp_path / "data/voice.csv"}})
+    for name in "abc":
+        (tmp_path / name).mkdir()
+    assert len(scenario.save(tmp_path / "a")) == len(list((tmp_path / "a").iterdir())) == 3
+    names = scenario.save(tmp_path / "b", recordings=tmp_path / "recordings")
+    written = {file: file.stat().st_ino for file in (tmp_path / "recordings").iterdir()}
+    assert scenario.save(tmp_path / "c", recordings=tmp_path / "recordings") == names
+    assert {file: file.stat().st_ino for file in written} == written
+    assert set(names) == {"scenario.toml", *(f"../recordings/{file.name}" for file in written)}
+    for name in "abc":
+        assert load_scenario(tmp_path / name / "scenario.toml").recordings == scenario.recordings
+
+
+def test_each_recording_is_described(traced):
+    (traced.parent / "data/rates.csv").write_text("time_s,rate_mbps\n0,8\n3,0\n4,2\n")
+    assert load_scenario(traced).describe_recordings() == [
+        "users.0.trace: voice.csv, 3 records over 1.5 s, 2 packets/s, mean rate 0.00032 Mbit/s",
+        "users.0.rate_trace: rates.csv, 3 records over 6 s, mean rate 4.667 Mbit/s",
+    ]
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["a = " + "[" * 2000 + "]" * 2000, "a = " + "{a=" * 2000 + "1" + "}" * 2000, "a" + ".a" * 2000 + " = 1"],
+    ids=["arrays", "tables", "dots"],
+)
+def test_deep_nesting_is_refused_with_its_limit(line, tmp_path):
+    (tmp_path / "deep.toml").write_text(line)
+    with pytest.raises(UserError, match=r"deep\.toml: .*at most 32 deep"):
+        read_toml(tmp_path / "deep.toml")
+    with pytest.raises(UserError, match="at most 32 deep"):
+        load_scenario("downlink-busy", dict([parse_assignment(line)]))
+
+
+def test_a_mapping_that_holds_itself_is_refused():
+    mapping = {}
+    mapping["users"] = [mapping]
+    with pytest.raises(UserError, match="at most 32 deep"):
+        load_scenario(mapping)
 
 
 def test_the_fingerprint_notices_a_changed_recording(traced):

@@ -10,6 +10,9 @@ from ns3sched.errors import UserError
 
 RECORDING_KEYS = ("trace", "rate_trace")
 
+_DEEPEST = 32
+TOO_DEEP = f"tables and arrays may be nested at most {_DEEPEST} deep"
+
 # Keeps a removed entry's place, so that every index counts the entries as the file has them.
 _REMOVED = object()
 
@@ -21,6 +24,8 @@ def parse_assignment(assignment: str) -> tuple[str, Any]:
         raise UserError(f"--set {assignment}: write KEY=VALUE, such as users.0.count=8")
     try:
         value = parse_literal(text)
+    except RecursionError:
+        raise UserError(f"--set {key}: {TOO_DEEP}") from None
     except ValueError as error:
         if text[0] in "[{\"'":
             raise UserError(
@@ -38,13 +43,12 @@ def parse_literal(text: str) -> Any:
 
 def plain(value: Any, key: str = "") -> Any:
     """A deep copy in TOML's own types, which NumPy values, tuples and paths become."""
+    if key.count(".") > _DEEPEST:
+        raise UserError(f"{key.partition('.')[0]}: {TOO_DEEP}")
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, Mapping):
-        for name in value:
-            if not isinstance(name, str) or not name or "." in name:
-                raise UserError(f"{_join(key, repr(name))}: a key must be a word without dots")
-        return {name: plain(child, _join(key, name)) for name, child in value.items()}
+        return {str(name): plain(child, _join(key, str(name) or '""')) for name, child in value.items()}
     if isinstance(value, list | tuple):
         return [
             plain(child, _join(key, str(index))) for index, child in enumerate(value) if child is not _REMOVED
@@ -59,6 +63,8 @@ def plain(value: Any, key: str = "") -> Any:
 def leaves(node: dict[str, Any] | list[Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Each dotted key with its value. An array of scalars is one value, and so is a recording."""
     for name, value in node.items() if isinstance(node, dict) else enumerate(node):
+        if name == "" or "." in str(name):
+            raise UserError(f"{_join(prefix, repr(name))}: a key must be a word without dots")
         key = _join(prefix, str(name))
         nested = isinstance(value, list) and any(isinstance(child, dict | list) for child in value)
         if value and name not in RECORDING_KEYS and (nested or isinstance(value, dict)):

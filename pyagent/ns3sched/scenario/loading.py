@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ns3sched.errors import UserError
-from ns3sched.scenario.keys import edited, plain, recording_leaves
+from ns3sched.scenario.keys import TOO_DEEP, edited, plain, recording_leaves
 from ns3sched.scenario.scenario import FORMAT, Scenario
-from ns3sched.traffic.files import read_text
+from ns3sched.traffic.files import naming, read_text
 from ns3sched.traffic.recording import Recording
 from ns3sched.traffic.sources import anchored, read_recording
 
@@ -37,12 +37,24 @@ def load_scenario(
         base = Scenario("scenario", plain(source))
     else:
         base = _read_file(os.fspath(source))
-    try:
+    with naming(base.name):
         document = edited(base.document, overrides or {}, [unset] if isinstance(unset, str) else unset)
         _check_format(document.pop("format", FORMAT))
         return Scenario(base.name, document, _read_recordings(document, base))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    """A TOML file's tables, arrays, strings and numbers. Errors name the file."""
+    text = read_text(path)
+    try:
+        return plain(tomllib.loads(text))
+    except RecursionError:
+        raise UserError(f"{path}: {TOO_DEEP}") from None
     except UserError as error:
-        raise UserError(f"{base.name}: {error}") from error
+        raise UserError(f"{path}: {error}") from error
+    except ValueError as error:
+        hint = "; write paths with / or in 'single quotes'" if "\\" in text else ""
+        raise UserError(f"{path} is not valid TOML: {error}{hint}") from error
 
 
 def _read_file(name: str) -> Scenario:
@@ -50,15 +62,9 @@ def _read_file(name: str) -> Scenario:
     path = bundled.get(name, Path(name))
     if not os.path.lexists(path):
         raise UserError(f"{name} is neither a file nor a bundled scenario ({', '.join(bundled)})")
-    text = read_text(path)
-    try:
-        document = plain(tomllib.loads(text))
-    except tomllib.TOMLDecodeError as error:
-        hint = "; write paths with / or in 'single quotes'" if "\\" in text else ""
-        raise UserError(f"{name} is not valid TOML: {error}{hint}") from error
-    except UserError as error:
-        raise UserError(f"{name}: {error}") from error
-    paths = {key: anchored(source, path.parent) for key, source in recording_leaves(document)}
+    document = read_toml(path)
+    with naming(name):
+        paths = {key: anchored(source, path.parent) for key, source in recording_leaves(document)}
     return Scenario(name, edited(document, paths))
 
 

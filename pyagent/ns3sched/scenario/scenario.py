@@ -51,14 +51,33 @@ class Scenario:
         values = {key: parse_literal(literal) for key, literal in defaults.items()}
         return replace(self, document=edited(self.document, values))
 
-    def save(self, folder: str | os.PathLike[str]) -> Path:
-        """Write ``scenario.toml`` and a copy of each recording into an existing folder."""
-        copies = {
-            key: recording.save(Path(folder, f"{key}.csv")) for key, recording in self.recordings.items()
-        }
-        path = Path(folder, SAVED_NAME)
-        write_atomically(path, tomli_w.dumps({"format": FORMAT, **edited(self.document, copies)}))
-        return path
+    def describe_recordings(self) -> list[str]:
+        """A line for each recording, so that a wrong unit is seen."""
+        return [f"{key}: {recording.describe()}" for key, recording in self.recordings.items()]
+
+    def save(
+        self, folder: str | os.PathLike[str], recordings: str | os.PathLike[str] | None = None
+    ) -> list[str]:
+        """Write ``scenario.toml``, and one copy of each recording, into an existing folder.
+
+        :param recordings: a folder that several scenarios share, to hold the copies instead; there each is
+            named by its digest, and written only if it is absent
+        :return: the files that make up the saved scenario, by their paths from ``folder``
+        """
+        names: dict[str, str] = {}
+        sources = {}
+        for key, recording in self.recordings.items():
+            digest = recording.digest()
+            if digest not in names:
+                path = Path(recordings, f"{digest[:16]}.csv") if recordings else Path(folder, f"{key}.csv")
+                if not (recordings and path.exists()):
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    recording.save(path)
+                names[digest] = os.path.relpath(path.resolve(), Path(folder).resolve())
+            sources[key] = {"file": names[digest], **recording.layout()}
+        text = tomli_w.dumps({"format": FORMAT, **edited(self.document, sources)})
+        write_atomically(Path(folder, SAVED_NAME), text)
+        return [SAVED_NAME, *names.values()]
 
     def fingerprint(self) -> str:
         """A digest of the values and the recordings' contents, whatever the files' names and layout."""

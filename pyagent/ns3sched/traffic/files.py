@@ -1,10 +1,21 @@
 """Reading the files that users bring."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import webencodings
 
 from ns3sched.errors import UserError
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Begin any refusal with the file or key that it is about."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{place}: {error}") from error
 
 
 def read_bytes(path: Path, limit: int = -1) -> bytes:

@@ -57,16 +57,29 @@ class Recording:
             digest.update(name.encode() + values.astype("<i8").tobytes())
         return digest.hexdigest()
 
-    def save(self, path: Path) -> dict[str, str]:
-        """Write a table that reads back exactly, and return the scenario's value that names it."""
+    def describe(self) -> str:
+        """What was read, in the figures that show a wrong unit."""
+        count, span_s = len(self.gap_ns), int(self.gap_ns.sum()) / 1e9
+        start = f"{self.name}, {count:,} records over {_figure(span_s)} s"
+        if self.size_bytes is None:
+            mean_bps = np.average(np.asarray(self.rate_bps, float), weights=self.gap_ns)
+            return f"{start}, mean rate {_figure(mean_bps / 1e6)} Mbit/s"
+        mbps = 8e-6 * self.size_bytes.sum(dtype=float) / span_s
+        return f"{start}, {_figure(count / span_s)} packets/s, mean rate {_figure(mbps)} Mbit/s"
+
+    def save(self, path: Path) -> None:
+        """Write a table that reads back exactly."""
         import polars as pl
 
         write_atomically(path, pl.DataFrame(self.columns()).write_csv())
-        source = {"file": path.name}
-        for name in self.columns():
-            quantity, _, unit = name.partition("_")
-            source |= {quantity: name, f"{'time' if quantity == 'gap' else quantity}_unit": unit}
-        return source
+
+    def layout(self) -> dict[str, str]:
+        """The keys beside ``file`` that read what :meth:`save` wrote."""
+        return {name.partition("_")[0]: name for name in self.columns()}
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Recording) and self.digest() == other.digest()
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"
