@@ -36,6 +36,8 @@ foreach(header ${headers})
 endforeach()
 target_include_directories(ns3sched-ns3 INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/include)
 
+include(cmake/policy.cmake)
+
 # Object libraries, since a linker would drop the schedulers that only a TypeId's name refers to.
 foreach(layer model helper gym)
   file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cc)
