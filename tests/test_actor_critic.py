@@ -11,8 +11,8 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 import ns3sched
 from ns3sched.agents import A2C, CA2C, CPPO, PPO
-from ns3sched.agents.actor_critic_policy import Minibatch, sample
-from ns3sched.agents.advantages import centred
+from ns3sched.agents.actor_critic.advantages import centred
+from ns3sched.agents.actor_critic.policy import Minibatch, sample
 from ns3sched.errors import UserError
 from ns3sched.scenario import load_scenario
 

@@ -11,10 +11,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from stable_baselines3.common.buffers import RolloutBuffer
 
-from ns3sched.agents.actor_critic_settings import PAPER, ActorCriticSettings
-from ns3sched.agents.advantages import ControlVariate, centred, level_error, paper_term
+from ns3sched.agents.actor_critic.advantages import ControlVariate, centred, level_error, paper_term
+from ns3sched.agents.actor_critic.rollout import CounterfactualRolloutBuffer, Step
+from ns3sched.agents.actor_critic.settings import PAPER, ActorCriticSettings
 from ns3sched.agents.features import Features
-from ns3sched.agents.rollout import CounterfactualRolloutBuffer, Step
 
 SPACES = spaces.Box(0, 1, (1,)), spaces.Discrete(4)
 

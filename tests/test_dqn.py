@@ -8,12 +8,12 @@ import torch as th
 from stable_baselines3.common.callbacks import StopTrainingOnMaxEpisodes
 
 import ns3sched
-from ns3sched.agents.checkpoint import read_checkpoint
-from ns3sched.agents.dqn import DDQN, DDQNPER, DQN
-from ns3sched.agents.replay import Transitions
+from ns3sched.agents.dqn.algorithm import DDQN, DDQNPER, DQN
+from ns3sched.agents.dqn.replay import Transitions
 from ns3sched.agents.training import train
 from ns3sched.errors import UserError
 from ns3sched.scenario import load_scenario
+from ns3sched.training.checkpoint import read_checkpoint
 
 SMALL = {"worlds": 4, "learning_starts": 40, "batch_size": 16}
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ns3sched.agents.dqn.priorities import ProportionalPriorities, RankPriorities, SumTree
+from ns3sched.agents.dqn.replay import ReplayMemory
 from ns3sched.agents.features import Features
-from ns3sched.agents.q_priorities import ProportionalPriorities, RankPriorities, SumTree
-from ns3sched.agents.replay import ReplayMemory
 
 NOTHING = np.zeros(0, np.int64)
 DRAWS = 20_000

@@ -16,13 +16,13 @@ from stable_baselines3.common.callbacks import BaseCallback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from ns3sched.agents import CPPO, recorder
-from ns3sched.agents.checkpoint import read_checkpoint
-from ns3sched.agents.folder import load_policy
+from ns3sched.agents.trained import load_policy
 from ns3sched.agents.training import train
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.cli import main
 from ns3sched.errors import UserError
 from ns3sched.scenario import load_scenario
+from ns3sched.training.checkpoint import read_checkpoint
 
 SCENARIO = load_scenario("downlink-busy", {"packets": 20})
 ARGUMENTS = ["train", "downlink-busy", "--set", "packets=20", "--agent", "cppo"]

@@ -1,5 +1,6 @@
 """What all agents add to their Stable-Baselines3 algorithm: presets, a budget, and files without pickles."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -10,16 +11,19 @@ import torch as th
 from stable_baselines3.common.base_class import BaseAlgorithm
 from stable_baselines3.common.vec_env import VecEnv
 
-from ns3sched.agents import checkpoint
-from ns3sched.agents.folder import TrainingFolder, describe, fit_network
 from ns3sched.agents.network import Network, one_thread
 from ns3sched.agents.registry import resolve_settings
 from ns3sched.agents.settings import Settings
+from ns3sched.agents.trained import checked_manifest, fit_network, load_weights
 from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import Worlds, check_whole_number
 from ns3sched.envs.sb3 import SchedulingVecEnv, make_sb3_env
 from ns3sched.errors import UserError
 from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
+from ns3sched.storage import claim_folder, versions
+from ns3sched.training import checkpoint
+from ns3sched.training.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from ns3sched.training.folder import TrainingFolder
 
 
 class Agent(BaseAlgorithm):
@@ -118,11 +122,46 @@ class Agent(BaseAlgorithm):
 
     def policy_for(self, layout: Layout) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
         """The deterministic policy as it is now, for any scenario that it fits."""
-        return fit_network(f"this {self.name}", describe(self), self.network.state_dict(), layout).act
+        return fit_network(f"this {self.name}", self.describe(), self.network.state_dict(), layout).act
 
     def save(self, path: str | os.PathLike[str], *_: Any, **__: Any) -> None:  # type: ignore[override]
         """Write a training folder, in place of a zip file of pickles; a ``.zip`` suffix is dropped."""
-        TrainingFolder(Path(os.fspath(path).removesuffix(".zip"))).save(self)
+        folder = TrainingFolder(Path(os.fspath(path).removesuffix(".zip")))
+        # It may replace only what an earlier ``save`` wrote.
+        if not (folder.manifest_path.is_file() and "budget" not in folder.manifest()):
+            claim_folder(folder.path)
+        folder.write_manifest(self.describe())
+        self.scheduling_env.scenario.save(folder.path)
+        self.write_checkpoint(folder)
+
+    def write_checkpoint(self, folder: TrainingFolder) -> None:
+        """Replace the checkpoint, whole or not at all."""
+        state = self.network.state_dict(), self.training_state()
+        write_checkpoint(folder.checkpoint_path, Checkpoint(*state, self.num_timesteps, self.next_episode))
+
+    def restore(self, folder: TrainingFolder) -> None:
+        """Put this new agent where the checkpoint left off, on episodes that it has not met."""
+        checkpoint = read_checkpoint(folder.checkpoint_path)
+        load_weights(str(folder.path), folder.manifest(), checkpoint.network, self.network)
+        self.num_timesteps = checkpoint.steps
+        self.restore_training_state(checkpoint.training)
+        self.scheduling_env.first_episode = checkpoint.next_episode
+        self.next_episode = checkpoint.next_episode + self.n_envs
+        self.set_random_seed(self.seed)
+
+    def describe(self) -> dict[str, Any]:
+        """All that defines an agent but its weights."""
+        scenario = self.scheduling_env.scenario
+        return {
+            "agent": self.name,
+            "preset": self.preset,
+            "seed": self.seed,
+            "settings": dataclasses.asdict(self.settings),
+            "scenario": {"name": scenario.name, "fingerprint": scenario.fingerprint()},
+            "model": self.layout.model,
+            "fitted_to": self.network.fitted_to(),
+            "versions": versions("torch", "stable-baselines3", "sb3-contrib", "gymnasium"),
+        }
 
     @classmethod
     def load(  # type: ignore[override]
@@ -130,12 +169,12 @@ class Agent(BaseAlgorithm):
     ) -> Self:
         """The agent of a training folder, ready to learn on; on its own scenario unless given another."""
         folder = TrainingFolder(Path(path))
-        manifest = folder.manifest()
+        manifest = checked_manifest(folder)
         if manifest["agent"] != cls.name:
             raise UserError(f"{path} holds {manifest['agent']}, not {cls.name}")
         recorded = {key: manifest[key] for key in ("preset", "seed", "settings")}
         agent = cls(folder.scenario() if env is None else env, **recorded | options)
-        folder.restore(agent)
+        agent.restore(folder)
         return agent
 
     def learn(self, *args: Any, **kwargs: Any) -> Self:

@@ -61,7 +61,7 @@ def build_network(name: str, layout: Layout, width: int) -> Network:
     """A network with fresh weights."""
     if layout.model not in NETWORKS[name]:
         raise UserError(f"the network {name!r} does not read the {layout.model} model")
-    return resolve_name(f"{__package__}.{NETWORKS[name][layout.model]}")(layout, width)
+    return resolve_name(f"ns3sched.models.{NETWORKS[name][layout.model]}")(layout, width)
 
 
 def linear(inputs: int, outputs: int, gain: float = 2**0.5) -> nn.Linear:

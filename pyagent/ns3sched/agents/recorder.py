@@ -7,9 +7,9 @@ from typing import Any
 from stable_baselines3.common.callbacks import BaseCallback
 
 from ns3sched.agents.base import Agent
-from ns3sched.agents.curve import CURVE_COLUMNS, EPISODE_FIELDS, Table, TensorBoardLog
-from ns3sched.agents.folder import TrainingFolder
 from ns3sched.progress import progress_bar
+from ns3sched.training.curve import CURVE_COLUMNS, EPISODE_FIELDS, Table, TensorBoardLog
+from ns3sched.training.folder import TrainingFolder
 
 CHECKPOINT_SECONDS = 2.0
 CURVE_POINTS = 200
@@ -99,7 +99,7 @@ class Recorder(BaseCallback):
         # The point comes first: resuming reads the seconds and the episodes from it.
         if self.agent.num_timesteps > self._step_at_point:
             self._add_point()
-        self.folder.write_checkpoint(self.agent)
+        self.agent.write_checkpoint(self.folder)
         self._seconds_at_checkpoint = self.seconds
 
     def _settled(self) -> int:

@@ -21,17 +21,17 @@ class Entry(NamedTuple):
     paper_model: str
 
 
-_ACTOR_CRITIC_SETTINGS = "actor_critic_settings:ActorCriticSettings"
-_Q_SETTINGS = "q_settings:QSettings"
+_ACTOR_CRITIC_SETTINGS = "actor_critic.settings:ActorCriticSettings"
+_Q_SETTINGS = "dqn.settings:QSettings"
 
 AGENTS = {
-    "cppo": Entry("actor_critic", "CPPO", _ACTOR_CRITIC_SETTINGS, "downlink"),
-    "ca2c": Entry("actor_critic", "CA2C", _ACTOR_CRITIC_SETTINGS, "downlink"),
-    "ppo": Entry("actor_critic", "PPO", _ACTOR_CRITIC_SETTINGS, "downlink"),
-    "a2c": Entry("actor_critic", "A2C", _ACTOR_CRITIC_SETTINGS, "downlink"),
-    "dqn": Entry("dqn", "DQN", _Q_SETTINGS, "downlink"),
-    "ddqn": Entry("dqn", "DDQN", _Q_SETTINGS, "streams"),
-    "ddqn-per": Entry("dqn", "DDQNPER", _Q_SETTINGS, "streams"),
+    "cppo": Entry("actor_critic.algorithm", "CPPO", _ACTOR_CRITIC_SETTINGS, "downlink"),
+    "ca2c": Entry("actor_critic.algorithm", "CA2C", _ACTOR_CRITIC_SETTINGS, "downlink"),
+    "ppo": Entry("actor_critic.algorithm", "PPO", _ACTOR_CRITIC_SETTINGS, "downlink"),
+    "a2c": Entry("actor_critic.algorithm", "A2C", _ACTOR_CRITIC_SETTINGS, "downlink"),
+    "dqn": Entry("dqn.algorithm", "DQN", _Q_SETTINGS, "downlink"),
+    "ddqn": Entry("dqn.algorithm", "DDQN", _Q_SETTINGS, "streams"),
+    "ddqn-per": Entry("dqn.algorithm", "DDQNPER", _Q_SETTINGS, "streams"),
 }
 PRESETS = ("tuned", "paper")
 

@@ -12,14 +12,17 @@ if TYPE_CHECKING:
 
 # Each network's class in this package, by the model that it is for.
 NETWORKS = {
-    "shared": {"downlink": "packet_network:PacketNetwork", "streams": "stream_network:StreamNetwork"},
-    "shared-actor": {
-        "downlink": "packet_network:PacketNetwork",
-        "streams": "stream_network:StreamActorNetwork",
+    "shared": {
+        "downlink": "downlink.packet_network:PacketNetwork",
+        "streams": "streams.stream_network:StreamNetwork",
     },
-    "places": {"downlink": "place_network:PlaceNetwork"},
-    "relu-places": {"downlink": "q_places:ReluPlaceNetwork"},
-    "sharma": {"streams": "q_sharma:SharmaNetwork"},
+    "shared-actor": {
+        "downlink": "downlink.packet_network:PacketNetwork",
+        "streams": "streams.stream_network:StreamActorNetwork",
+    },
+    "places": {"downlink": "downlink.place_network:PlaceNetwork"},
+    "relu-places": {"downlink": "downlink.place_network:ReluPlaceNetwork"},
+    "sharma": {"streams": "streams.sharma_network:SharmaNetwork"},
 }
 
 

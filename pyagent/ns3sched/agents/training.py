@@ -13,14 +13,15 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.logger import Logger
 
 from ns3sched.agents.base import Agent
-from ns3sched.agents.curve import read_curve
-from ns3sched.agents.curve_plot import baseline_miss_rates, plot_curve
-from ns3sched.agents.folder import TrainingFolder
 from ns3sched.agents.recorder import Budget, Recorder
 from ns3sched.agents.registry import agent_class, check_agent
+from ns3sched.agents.trained import checked_manifest
 from ns3sched.errors import UserError
 from ns3sched.scenario import ScenarioSource, load_scenario
 from ns3sched.storage import claim_folder, locked
+from ns3sched.training.curve import read_curve
+from ns3sched.training.folder import TrainingFolder
+from ns3sched.training.plot import baseline_miss_rates, plot_curve
 
 _BUSY = "another run is training"
 
@@ -75,7 +76,7 @@ def train(
         recorded: dict[str, Any] = {}
         if resume and folder.manifest_path.is_file():
             stack.enter_context(locked(folder.path, _BUSY))
-            recorded = folder.manifest()
+            recorded = checked_manifest(folder)
             _require_unchanged(folder, asked | settings, recorded | recorded["settings"])
             preset, seed, settings = recorded["preset"], recorded.get("seed"), recorded["settings"]
         elif folder.manifest_path.is_file():
@@ -113,8 +114,8 @@ def _learn(
 ) -> None:
     env = agent.scheduling_env
     if folder.checkpoint_path.exists():
-        folder.restore(agent)
-    folder.write_manifest(agent, budget=asdict(budget), baselines=baselines, finished=False)
+        agent.restore(folder)
+    folder.write_manifest(agent.describe(), budget=asdict(budget), baselines=baselines, finished=False)
     if not agent.num_timesteps:
         env.scenario.save(folder.path)
     if plot and not baselines:
@@ -130,7 +131,7 @@ def _learn(
             agent.learn(steps_left, [recorder, *callbacks], log_interval=None, reset_num_timesteps=False)
     if plot:
         plot_curve(folder.path, agent.name, env.scenario.name, baselines)
-    folder.write_manifest(agent, budget=asdict(budget), baselines=baselines, finished=True)
+    folder.write_manifest(agent.describe(), budget=asdict(budget), baselines=baselines, finished=True)
 
 
 def _budget(**amounts: float | None) -> Budget | None:

@@ -78,7 +78,7 @@ def resolve_policy(policy: Any, layout: "Layout", *, own_simulator: bool = False
     if isinstance(policy, str) and text.partition("[")[0] in layout.baselines:
         return Policy(text, text, text)
     if text and Path(text).is_dir():
-        from ns3sched.agents.folder import load_policy
+        from ns3sched.agents.trained import load_policy
 
         return Policy(text, load_policy(Path(text), layout), str(Path(text).resolve()))
     file, _, name = text.rpartition(":")

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ns3sched.agents.dqn.priorities import ProportionalPriorities
 from ns3sched.agents.features import Features, first_rows, spans
-from ns3sched.agents.q_priorities import ProportionalPriorities
 
 # Room for this many queued packets a decision. Longer queues shorten the memory instead of enlarging it.
 ROWS_A_DECISION = 8

@@ -6,8 +6,8 @@ from torch import nn
 
 from ns3sched.agents.features import Features, spans
 from ns3sched.agents.network import Network, linear
-from ns3sched.agents.packet_features import PacketEncoder
 from ns3sched.bridge.layout import Layout
+from ns3sched.models.downlink.packet_features import PacketEncoder
 
 
 class PacketNetwork(Network):

@@ -77,3 +77,9 @@ class PlaceNetwork(Network):
         state = th.from_numpy(features.summary[:, : FEATURES * self.places])
         places = th.from_numpy(features.summary[:, FEATURES * self.places :].astype(np.int64))
         return self.actor(state).gather(1, places), self.value_head(self.critic(state)).squeeze(1)
+
+
+class ReluPlaceNetwork(PlaceNetwork):
+    """Their actor, with the activation that Stable-Baselines3 gives a Q-network."""
+
+    activation = nn.ReLU

@@ -9,7 +9,7 @@ from sb3_contrib.common.maskable.policies import MaskableActorCriticPolicy
 from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import Schedule
 
-from ns3sched.agents.actor_critic_settings import ActorCriticSettings
+from ns3sched.agents.actor_critic.settings import ActorCriticSettings
 from ns3sched.agents.features import Features
 from ns3sched.agents.network import build_network
 from ns3sched.bridge.layout import Layout

@@ -7,9 +7,15 @@ import numpy as np
 import torch as th
 from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 
-from ns3sched.agents.actor_critic_policy import ActorCriticPolicy, Minibatch
-from ns3sched.agents.actor_critic_settings import ActorCriticSettings
-from ns3sched.agents.advantages import ControlVariate, accumulate, centred, level_error, paper_term
+from ns3sched.agents.actor_critic.advantages import (
+    ControlVariate,
+    accumulate,
+    centred,
+    level_error,
+    paper_term,
+)
+from ns3sched.agents.actor_critic.policy import ActorCriticPolicy, Minibatch
+from ns3sched.agents.actor_critic.settings import ActorCriticSettings
 from ns3sched.agents.features import Features
 
 

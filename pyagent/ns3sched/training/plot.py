@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ns3sched.agents.curve import read_curve
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.storage import write_atomically
+from ns3sched.training.curve import read_curve
 
 BASELINE_PACKETS = 32_000
 

@@ -7,10 +7,10 @@ import numpy as np
 import torch as th
 from sb3_contrib import MaskablePPO
 
-from ns3sched.agents.actor_critic_policy import ActorCriticPolicy, sample
-from ns3sched.agents.actor_critic_settings import ActorCriticSettings
+from ns3sched.agents.actor_critic.policy import ActorCriticPolicy, sample
+from ns3sched.agents.actor_critic.rollout import CounterfactualRolloutBuffer, Step
+from ns3sched.agents.actor_critic.settings import ActorCriticSettings
 from ns3sched.agents.base import Agent
-from ns3sched.agents.rollout import CounterfactualRolloutBuffer, Step
 
 
 class ActorCritic(Agent, MaskablePPO):  # type: ignore[misc]

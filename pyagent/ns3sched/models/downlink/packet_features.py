@@ -3,8 +3,8 @@
 import numpy as np
 
 from ns3sched.agents.features import Features, columns, first_rows, squash
-from ns3sched.agents.packet_table import PacketTable
 from ns3sched.bridge.layout import Layout
+from ns3sched.models.downlink.packet_table import PacketTable
 
 # The scenario's mean arrival rate counts for this many packets against those that the episode has shown.
 PRIOR_PACKETS = 20

@@ -9,12 +9,12 @@ import stable_baselines3 as sb3
 import torch as th
 
 from ns3sched.agents.base import Agent
+from ns3sched.agents.dqn.policy import QPolicy
+from ns3sched.agents.dqn.priorities import PRIORITIES
+from ns3sched.agents.dqn.replay import ReplayMemory
+from ns3sched.agents.dqn.settings import QSettings
 from ns3sched.agents.features import Features
 from ns3sched.agents.network import Network
-from ns3sched.agents.q_policy import QPolicy
-from ns3sched.agents.q_priorities import PRIORITIES
-from ns3sched.agents.q_settings import QSettings
-from ns3sched.agents.replay import ReplayMemory
 from ns3sched.bridge.batch import Batch
 from ns3sched.errors import UserError
 

@@ -7,8 +7,8 @@ from torch.nn import functional
 
 from ns3sched.agents.features import Features
 from ns3sched.agents.network import Network
-from ns3sched.agents.stream_features import BITS_A_KIBIT
 from ns3sched.bridge.layout import Layout
+from ns3sched.models.streams.stream_features import BITS_A_KIBIT
 
 HIDDEN_LAYERS = 10
 LEAK = 0.01

@@ -6,8 +6,8 @@ from torch import nn
 
 from ns3sched.agents.features import Features
 from ns3sched.agents.network import Network, linear
-from ns3sched.agents.stream_features import RAW, StreamEncoder
 from ns3sched.bridge.layout import Layout
+from ns3sched.models.streams.stream_features import RAW, StreamEncoder
 
 LOGITS_A_SHARE = 20
 

@@ -7,10 +7,10 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.type_aliases import PyTorchObs, Schedule
 from torch.nn import functional
 
+from ns3sched.agents.dqn.replay import Transitions
+from ns3sched.agents.dqn.settings import QSettings
 from ns3sched.agents.features import Features
 from ns3sched.agents.network import Network, build_network
-from ns3sched.agents.q_settings import QSettings
-from ns3sched.agents.replay import Transitions
 from ns3sched.bridge.layout import Layout
 
 LOSSES = {"squared": functional.mse_loss, "huber": functional.smooth_l1_loss}

@@ -1,0 +1,1 @@
+"""PPO and A2C, with and without counterfactual rewards."""

@@ -1,0 +1,1 @@
+"""DQN, double DQN, and double DQN with prioritized replay."""

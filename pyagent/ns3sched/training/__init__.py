@@ -1,0 +1,1 @@
+"""A training folder's files: its manifest, its checkpoint and its curve. Nothing here knows an agent."""
