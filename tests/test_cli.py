@@ -67,23 +67,59 @@ STALLING_POLICIES = {
 }
 
 
-@pytest.mark.parametrize("moment", STALLING_POLICIES)
-def test_ctrl_c_ends_the_command_without_a_traceback(tmp_path, moment):
+def start(command, folder, ignored=()):
+    def set_signals():
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, signal.SIG_IGN if number in ignored else signal.SIG_DFL)
+
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen(command, cwd=folder, preexec_fn=set_signals, **pipes)
+
+
+@pytest.mark.parametrize(
+    ("moment", "number"),
+    [
+        *((moment, signal.SIGINT) for moment in STALLING_POLICIES),
+        ("playing", signal.SIGTERM),
+        ("playing", signal.SIGHUP),
+    ],
+)
+def test_a_signal_ends_the_command_quietly_and_leaves_no_file(tmp_path, moment, number):
     (tmp_path / "stalling.py").write_text(STALL)
     (tmp_path / "stalls_at_import.py").write_text(STALL + "stall()")
     (tmp_path / "mine.py").write_text(STALLING_POLICIES[moment])
-    with subprocess.Popen(
-        [*NS3SCHED, *SMALL_RUN, "--policy", "mine.py:pick", "--csv", "rows.csv"],
-        cwd=tmp_path,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.PIPE,
-        text=True,
-        process_group=0,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    outputs = ["--csv", "out/rows.csv", "--trace", "out/trace"]
+    with start([*NS3SCHED, *SMALL_RUN, "--policy", "mine.py:pick", *outputs], tmp_path) as process:
+        assert process.stdout.readline() == "ready\n"
+        process.send_signal(number)
+        errors = process.communicate(timeout=50)[1]
+    assert process.returncode == 128 + number
+    assert "Traceback" not in errors and "error" not in errors
+    assert not [path for path in tmp_path.glob("out/**/*") if path.is_file()]
+
+
+def test_a_signal_waits_for_an_import_and_then_tidies_up_but_nohup_holds(tmp_path):
+    (tmp_path / "signals_itself.py").write_text(
+        "import signal\n"
+        "for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGTERM): signal.raise_signal(number)\n"
+        "print('imported')"
+    )
+    (tmp_path / "mine.py").write_text("def pick(o, m):\n    import signals_itself, time\n    time.sleep(60)")
+    patient = "import ns3sched_command as command; command.PATIENCE_S = 50; exit(command.main())"
+    arguments = [*SMALL_RUN, "--policy", "mine.py:pick", "--csv", "out/rows.csv"]
+    with start([sys.executable, "-c", patient, *arguments], tmp_path, [signal.SIGHUP]) as process:
+        assert process.communicate(timeout=50)[0] == "imported\n"
+    assert process.returncode == 143
+    assert not list((tmp_path / "out").iterdir())
+
+
+def test_sigterm_has_a_handler_before_the_package_is_imported(tmp_path):
+    """Process 1 of a container gets no signal that it has no handler for."""
+    (tmp_path / "gymnasium.py").write_text(STALL + "stall()")
+    with start(
+        [sys.executable, "-c", "from ns3sched_command import main; exit(main())"], tmp_path
     ) as process:
         assert process.stdout.readline() == "ready\n"
-        os.killpg(process.pid, signal.SIGINT)
-        errors = process.communicate(timeout=30)[1]
-    assert process.returncode == 130
-    assert "Traceback" not in errors and "error" not in errors
-    assert not list(tmp_path.glob("*rows.csv*"))
+        process.terminate()
+        assert process.communicate(timeout=50)[1] == ""
+    assert process.returncode == 143

@@ -2,7 +2,7 @@
 
 import sys
 
-from ns3sched.cli import main
+from ns3sched_command import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -5,12 +5,14 @@ import json
 import os
 import platform
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
 from ns3sched.errors import UserError
+
+LOCK = ".lock"
 
 
 def claim_folder(folder: str | os.PathLike[str]) -> Path:
@@ -18,7 +20,7 @@ def claim_folder(folder: str | os.PathLike[str]) -> Path:
     path = Path(folder)
     try:
         path.mkdir(parents=True, exist_ok=True)
-        occupied = any(path.iterdir())
+        occupied = _holds_results(path)
     except OSError as error:
         raise UserError(f"{path}: cannot create the folder: {error.strerror}") from error
     if occupied:
@@ -26,18 +28,36 @@ def claim_folder(folder: str | os.PathLike[str]) -> Path:
     return path
 
 
+def _holds_results(folder: Path) -> bool:
+    """What a killed or failed start leaves does not count: a lock, ``.*.partial``, and empty folders."""
+    return any(
+        entry.is_symlink() or not entry.is_dir() or _holds_results(entry)
+        for entry in folder.iterdir()
+        if entry.name != LOCK and not entry.match(".*.partial")
+    )
+
+
 @contextmanager
 def locked(folder: Path, refusal: str) -> Iterator[None]:
     """Keep a second run out of a folder. The lock goes with the process, however that ends."""
+    path = folder / LOCK
     # A file opened for writing, since NFS locks nothing else.
-    with (folder / ".lock").open("w") as lock:
+    with path.open("a") as lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UserError(f"{refusal} in {folder}") from None
+            # A run that was just ending may have removed the file that this one opened.
+            taken = not os.path.samestat(os.fstat(lock.fileno()), path.stat())
+        except (BlockingIOError, FileNotFoundError):
+            taken = True
         except OSError:
-            pass  # Some clusters' file systems have no locks.
-        yield
+            taken = False  # Some clusters' file systems have no locks.
+        if taken:
+            raise UserError(f"{refusal} in {folder}")
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                path.unlink()
 
 
 def write_atomically(path: Path, content: bytes | str) -> None:
@@ -77,9 +97,9 @@ def read_manifest(path: Path, format_version: int, kind: str) -> dict[str, Any]:
         manifest = json.loads(path.read_bytes())
     except OSError as error:
         raise UserError(f"{path.parent} is not a {kind}: {path.name}: {error.strerror}") from error
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{path} is damaged: {error}") from error
-    if not isinstance(manifest, dict) or not isinstance(manifest.get("format"), int):
+    if not isinstance(manifest, dict) or type(manifest.get("format")) is not int or manifest["format"] < 1:
         raise UserError(f"{path} is damaged: it states no format")
     if manifest["format"] > format_version:
         raise UserError(

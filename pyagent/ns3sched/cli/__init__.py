@@ -9,9 +9,8 @@ import importlib
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from ns3sched.cli.interrupts import Interrupts
 from ns3sched.errors import SimulatorError, UserError
 
 COMMANDS = {
@@ -33,17 +32,17 @@ INTERRUPTED = 128 + signal.SIGINT
 PIPE_CLOSED = 128 + signal.SIGPIPE
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
-    with Interrupts() as interrupts:
-        try:
-            _dispatch(list(sys.argv[1:] if argv is None else argv))
-            sys.stdout.flush()
-        except BaseException as error:
-            # Libraries turn Ctrl-C into errors of their own, and it reaches the simulator too.
-            if interrupts.received or isinstance(error, KeyboardInterrupt):
-                return INTERRUPTED
-            return _exit_status(error)
+def main(argv: Sequence[str] | None = None, *, interrupted: Callable[[], bool] = lambda: False) -> int:
+    """Run one command and return its exit status.
+
+    :param interrupted: whether a signal has asked the process to end
+    """
+    try:
+        _dispatch(list(sys.argv[1:] if argv is None else argv))
+        sys.stdout.flush()
+    except BaseException as error:
+        # Libraries turn an interruption into errors of their own, and the signal may reach the simulator too.
+        return INTERRUPTED if interrupted() or isinstance(error, KeyboardInterrupt) else _exit_status(error)
     return 0
 
 
