@@ -3,6 +3,7 @@
 import argparse
 import json
 import math
+import sys
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -55,10 +56,13 @@ def add_scenario_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def scenario_from(args: argparse.Namespace) -> "Scenario":
-    """The scenario that the arguments name, with their overrides."""
+    """The scenario that the arguments name, with their overrides. It says what each recording holds."""
     from ns3sched.scenario import load_scenario, parse_assignment
 
-    return load_scenario(args.scenario, dict(map(parse_assignment, args.set)), args.unset)
+    scenario = load_scenario(args.scenario, dict(map(parse_assignment, args.set)), args.unset)
+    for line in scenario.describe_recordings():
+        print(line, file=sys.stderr)
+    return scenario
 
 
 def add_simulator_arguments(parser: argparse.ArgumentParser) -> None:

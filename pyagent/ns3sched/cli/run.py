@@ -77,5 +77,10 @@ def print_comparison(run: Mapping[str, Any], results: Sequence[Mapping[str, Any]
 
     print(f"{run['scenario']}: {describe_run(run, results)}\n")
     print_table(comparison_cells(results))
-    if run["episodes"] == 1:
+    different = min(result["observations"] for result in results)
+    if different < run["episodes"]:
+        print(
+            "\nThe episodes repeat, since the scenario draws little or nothing at random. More add nothing."
+        )
+    if different == 1:
         print("\nOne episode cannot show how episodes vary, so its interval says next to nothing.")

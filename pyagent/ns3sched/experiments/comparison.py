@@ -1,5 +1,6 @@
 """Policies side by side on the same episodes: the table that ``run`` and ``analyze`` share."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -7,23 +8,27 @@ from typing import Any
 import numpy as np
 
 from ns3sched.bridge.batch import COUNTS, OUTCOMES
-from ns3sched.experiments.statistics import paired_interval, rate_interval
+from ns3sched.experiments.statistics import observations, paired_interval, rate_interval
 
 
 @dataclass(frozen=True)
 class Score:
-    """What a comparison needs of a policy: its totals, and its misses in order of episode."""
+    """What a comparison needs of a policy: its totals, and its misses in order of episode.
+
+    :param distinct: the scenario's ``distinct_episodes``
+    """
 
     policy: str
     totals: dict[str, int]
     misses: np.ndarray
+    distinct: float = math.inf
 
     @classmethod
-    def from_episodes(cls, policy: str, rows: Any) -> "Score":
+    def from_episodes(cls, policy: str, rows: Any, distinct: float = math.inf) -> "Score":
         """From a structured array or a dataframe with ``offered`` and the outcomes of each episode."""
-        columns = {name: np.asarray(rows[name]) for name in COUNTS}
-        totals = {name: int(column.sum(dtype=np.int64)) for name, column in columns.items()}
-        return cls(policy, totals, (columns["offered"] - columns["on_time"]).astype(np.uint32))
+        columns = {name: np.asarray(rows[name], np.int64) for name in COUNTS}
+        totals = {name: int(column.sum()) for name, column in columns.items()}
+        return cls(policy, totals, columns["offered"] - columns["on_time"], distinct)
 
 
 def compare(scores: Sequence[Score]) -> list[dict[str, Any]]:
@@ -32,8 +37,12 @@ def compare(scores: Sequence[Score]) -> list[dict[str, Any]]:
     packets = best.totals["offered"] // len(best.misses)
     results = []
     for score in scores:
-        rate = rate_interval(score.misses, packets)
-        gap = (0.0, 0.0, 0.0) if score is best else paired_interval(score.misses, best.misses, packets)
+        rate = rate_interval(score.misses, packets, score.distinct)
+        gap = (
+            (0.0, 0.0, 0.0)
+            if score is best
+            else paired_interval(score.misses, best.misses, packets, score.distinct)
+        )
         results.append(
             {
                 "policy": score.policy,
@@ -43,6 +52,7 @@ def compare(scores: Sequence[Score]) -> list[dict[str, Any]]:
                 "best": score is best,
                 "difference_from_best": gap[0],
                 "difference_from_best_ci95": list(gap[1:]),
+                "observations": observations(score.misses, packets, score.distinct),
             }
         )
     return results
@@ -76,8 +86,8 @@ def comparison_cells(results: Sequence[Mapping[str, Any]]) -> list[dict[str, str
 
 def describe_run(run: Mapping[str, Any], results: Sequence[Mapping[str, Any]]) -> str:
     """What every policy played, given its ``episodes``, ``seed`` and ``pool``."""
-    episodes = run["episodes"]
+    episodes, different = run["episodes"], min(result["observations"] for result in results)
     return (
         f"{episodes:,} {run['pool']} episode{'s' * (episodes != 1)} of "
         f"{results[0]['offered'] // episodes:,} packets, seed {run['seed']}"
-    )
+    ) + f" (they repeat, and count as {different:,})" * (different < episodes)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ns3sched.bridge.batch import COUNTS
 from ns3sched.errors import UserError
+from ns3sched.spreadsheets import as_text
 
 COLUMNS = ("episode", *COUNTS, "miss_rate", "decisions", "reward")
 ROWS_AT_ONCE = 10_000
@@ -41,7 +42,9 @@ def episode_file(file: str | os.PathLike[str]) -> Iterator[Callable[[str, np.nda
         for first in range(0, len(rows), ROWS_AT_ONCE):
             columns = episode_columns(rows[first : first + ROWS_AT_ONCE], first)
             try:
-                writer.writerows(zip(repeat(policy), *(column.tolist() for column in columns.values())))
+                writer.writerows(
+                    zip(repeat(as_text(policy)), *(column.tolist() for column in columns.values()))
+                )
                 stream.flush()
             except OSError as error:
                 raise OSError(error.errno, error.strerror, str(path)) from error

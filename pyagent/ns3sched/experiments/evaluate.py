@@ -17,6 +17,7 @@ from ns3sched.errors import UserError
 from ns3sched.experiments.comparison import Score, compare
 from ns3sched.experiments.episode_file import episode_columns, episode_file, refuse_existing
 from ns3sched.experiments.policies import Policy, resolve_policies
+from ns3sched.experiments.recordings import distinct_episodes
 from ns3sched.progress import progress_bar
 from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
 
@@ -32,9 +33,7 @@ FUNCTION_WORLDS = 512
 NUMBERS_A_STEP = 2**19
 # Chosen before the scenario's size is known, so few enough for the largest.
 ATTACHED_WORLDS = 128
-EPISODE_ROW = np.dtype(
-    [*((name, np.uint32) for name in COUNTS), ("decisions", np.int64), ("reward", np.float64)]
-)
+EPISODE_ROW = np.dtype([*((name, np.int64) for name in (*COUNTS, "decisions")), ("reward", np.float64)])
 
 
 @dataclass(frozen=True)
@@ -43,9 +42,10 @@ class Played:
 
     policy: str
     rows: np.ndarray
+    distinct: float
 
     def score(self) -> Score:
-        return Score.from_episodes(self.policy, self.rows)
+        return Score.from_episodes(self.policy, self.rows, self.distinct)
 
 
 def evaluate(
@@ -63,9 +63,7 @@ def evaluate(
     played = play_policies(scenario, policies, **options)
     if per_episode:
         return pl.concat(
-            pl.DataFrame(episode_columns(each.rows))
-            .cast({pl.UInt32: pl.Int64})
-            .select(pl.lit(each.policy).alias("policy"), pl.all())
+            pl.DataFrame(episode_columns(each.rows)).select(pl.lit(each.policy).alias("policy"), pl.all())
             for each in played
         )
     return pl.DataFrame(compare([each.score() for each in played]))
@@ -148,7 +146,7 @@ def play_policies(
                 bar.update(done + int(begun) - bar.n)
             if write_rows:
                 write_rows(policy.name, rows)
-            yield Played(policy.name, rows)
+            yield Played(policy.name, rows, distinct_episodes(first.scenario, pool))
 
 
 def _batches(

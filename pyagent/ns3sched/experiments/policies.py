@@ -1,13 +1,9 @@
 """Turn whatever a user calls a policy into something that ``Worlds.play`` can drive."""
 
 import functools
-import importlib.util
 import inspect
 import os
-import sys
-import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ns3sched.errors import UserError
+from ns3sched.user_code import blaming, load_from_file
 
 if TYPE_CHECKING:
     from ns3sched.bridge.layout import Layout
@@ -83,7 +80,8 @@ def resolve_policy(policy: Any, layout: "Layout", *, own_simulator: bool = False
         return Policy(text, load_policy(Path(text), layout), str(Path(text).resolve()))
     file, _, name = text.rpartition(":")
     if file.lower().endswith(".py"):
-        return Policy(text, _load_function(Path(file), name, layout), f"{Path(file).resolve()}:{name}")
+        act = _as_function(load_from_file(Path(file), name), text, layout)
+        return Policy(text, blaming(Path(file), name)(act), f"{Path(file).resolve()}:{name}")
     if text.lower().endswith(".py"):
         raise UserError(f"policy {text}: name the function too, as in {text}:my_policy")
     if "::" in text or (own_simulator and text.partition("[")[0].isidentifier()):
@@ -118,33 +116,3 @@ def _model_function(model: Any, name: str, layout: "Layout") -> Act:
     if "action_masks" in inspect.signature(model.predict).parameters:
         return lambda observed, masks: model.predict(observed, action_masks=masks, deterministic=True)[0]
     return lambda observed, masks: model.predict(observed, deterministic=True)[0]
-
-
-def _load_function(file: Path, name: str, layout: "Layout") -> Act:
-    if not file.is_file():
-        raise UserError(f"policy {file}:{name}: there is no file {file}")
-    location = file.resolve()
-    specification = importlib.util.spec_from_file_location(f"_ns3sched_policy_{file.stem}", location)
-    assert specification is not None and specification.loader is not None
-    module = sys.modules[specification.name] = importlib.util.module_from_spec(specification)
-    # As a script can, the file may import its neighbours.
-    if str(location.parent) not in sys.path:
-        sys.path.append(str(location.parent))
-    with _blaming(file, name):
-        # Not exec_module: its bytecode cache misses an edit of the same length within a second.
-        exec(compile(location.read_bytes(), location, "exec"), vars(module))
-    if not hasattr(module, name):
-        raise UserError(f"{file} defines no {name!r}")
-    return _blaming(file, name)(_as_function(getattr(module, name), f"{file}:{name}", layout))
-
-
-@contextmanager
-def _blaming(file: Path, name: str) -> Iterator[None]:
-    """Report a failure in the user's file as their mistake, with its line."""
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == str(file.resolve())]
-        place = f"{file}, line {lines[-1]}" if lines else f"{file}:{name}"
-        raise UserError(f"{place}: {type(error).__name__}: {error}") from error

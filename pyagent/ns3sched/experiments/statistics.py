@@ -17,8 +17,12 @@ from scipy.special import betaincinv, stdtrit
 
 TAIL = 0.025
 NORMAL_QUANTILE = 1.959963984540054
-# A handful of misses, or none, says nothing of how they cluster. Assume that this many can come together.
-UNSEEN_BURST = 10
+# A run may have met none of a rare kind of burst, so upper limits allow for one more. It is taken to be of
+# the first size while no unit has a miss, and shrinks to the second as more units show how misses come.
+LARGEST_UNSEEN_BURST = 200
+LEAST_UNSEEN_BURST = 10
+# Units with equal counts are taken for repeats where independent misses would agree more rarely than this.
+COINCIDENCE = 1e-9
 
 
 class Estimate(NamedTuple):
@@ -29,29 +33,48 @@ class Estimate(NamedTuple):
     high: float
 
 
-def rate_interval(counts: ArrayLike, offered: ArrayLike) -> Estimate:
+def observations(counts: ArrayLike, offered: ArrayLike, distinct: float = math.inf) -> int:
+    """How many independent units there are among those of :func:`rate_interval`."""
+    hits, sizes = _as_floats(counts, offered)
+    units = int(np.count_nonzero(sizes))
+    if units > 1 and hits.min() == hits.max():
+        likeliest_count = (1 + 2 * math.pi * hits[0] * (1 - hits[0] / sizes.mean())) ** -0.5
+        if likeliest_count ** (units - 1) < COINCIDENCE:
+            return 1
+    return int(min(units, distinct))
+
+
+def rate_interval(counts: ArrayLike, offered: ArrayLike, distinct: float = math.inf) -> Estimate:
     """The share of the offered packets that ``counts`` make up, such as the miss rate.
 
-    :param counts: one for each independent unit: an episode, or a seed
+    :param counts: one for each unit: an episode, or a seed
     :param offered: the packets of each unit, or one number for all. A link may have none in an episode.
+    :param distinct: how many different units there can be, where they repeat
     """
-    hits, sizes = np.broadcast_arrays(np.asarray(counts, np.float64), np.asarray(offered, np.float64))
-    total, units = sizes.sum(), int(np.count_nonzero(sizes))
+    hits, sizes = _as_floats(counts, offered)
+    return _interval(hits, sizes, observations(hits, sizes, distinct), np.count_nonzero(hits))
+
+
+def _interval(hits: np.ndarray, sizes: np.ndarray, units: int, eventful: int) -> Estimate:
+    """:param eventful: how many units have shown how the counted events come"""
     if units == 0:
         return Estimate(0.0, 0.0, 1.0)
-    rate = float(hits.sum() / total)
+    rate = float(hits.sum() / sizes.sum())
     if rate > 0.5:
-        rest = rate_interval(sizes - hits, sizes)
+        rest = _interval(sizes - hits, sizes, units, np.count_nonzero(sizes - hits))
         return Estimate(rate, 1 - rest.high, 1 - rest.low)
 
+    share = units / np.count_nonzero(sizes)  # of the units that are not repeats
+    total = sizes.sum() * share
     # A cluster is the number of packets that are worth one independent observation: at worst a whole unit.
     cluster = burst = total / units
     if units > 1:
         residuals = hits - rate * sizes
-        variance = np.square(residuals).sum() * units / (units - 1)
+        variance = np.square(residuals).sum() * share * units / (units - 1)
         design_effect = max(variance / (total * rate * (1 - rate)), 1.0) if rate else 1.0
         cluster = min(cluster, design_effect * (_t_quantile(units) / NORMAL_QUANTILE) ** 2)
-        burst = min(burst, max(cluster, UNSEEN_BURST, residuals.max()))
+        unseen = max(LEAST_UNSEEN_BURST, LARGEST_UNSEEN_BURST / (1 + eventful * share))
+        burst = min(burst, max(cluster, unseen, residuals.max()))
     effective_size = total / cluster
     effective_hits = rate * effective_size
     low = betaincinv(effective_hits, effective_size - effective_hits + 1, TAIL) if rate else 0.0
@@ -63,15 +86,20 @@ def rate_interval(counts: ArrayLike, offered: ArrayLike) -> Estimate:
     return Estimate(rate, float(low), float(high))
 
 
-def paired_interval(counts: ArrayLike, reference_counts: ArrayLike, offered: ArrayLike) -> Estimate:
+def paired_interval(
+    counts: ArrayLike, reference_counts: ArrayLike, offered: ArrayLike, distinct: float = math.inf
+) -> Estimate:
     """One rate minus another, both counted on the same units.
 
     The difference is the rate of the excess over the reference less that of the shortfall. Each has
     an interval that holds with few events, so policies that rarely differ don't get one of no width.
     """
-    differences = np.asarray(counts, np.float64) - np.asarray(reference_counts, np.float64)
-    excess, shortfall = np.maximum(differences, 0), np.maximum(-differences, 0)
-    more, fewer = rate_interval(excess, offered), rate_interval(shortfall, offered)
+    first, second, sizes = _as_floats(counts, reference_counts, offered)
+    units = min(observations(each, sizes, distinct) for each in (first, second))
+    excess, shortfall = np.maximum(first - second, 0), np.maximum(second - first, 0)
+    more, fewer = (
+        _interval(each, sizes, units, np.count_nonzero(first - second)) for each in (excess, shortfall)
+    )
     correlation = np.corrcoef(excess, shortfall)[0, 1] if excess.any() and shortfall.any() else 0.0
 
     def combined(first: float, second: float) -> float:
@@ -91,6 +119,10 @@ def mean_interval(values: ArrayLike) -> Estimate:
         return Estimate(mean, math.nan, math.nan)
     margin = _t_quantile(sample.size) * float(sample.std(ddof=1)) / math.sqrt(sample.size)
     return Estimate(mean, mean - margin, mean + margin)
+
+
+def _as_floats(*arrays: ArrayLike) -> tuple[np.ndarray, ...]:
+    return np.broadcast_arrays(*(np.asarray(array, np.float64) for array in arrays))
 
 
 def _t_quantile(units: int) -> float:
