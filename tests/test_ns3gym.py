@@ -4,6 +4,7 @@ import json
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from gymnasium import spaces
 from gymnasium.error import ResetNeeded
 from gymnasium.utils.env_checker import check_env
 
+from ns3gym_frames import answer, greeting, state
 from ns3sched import Ns3GymEnv
 from ns3sched.bridge import messages
 from ns3sched.errors import SimulatorError, SimulatorTimeout, UserError
@@ -19,31 +21,9 @@ from ns3sched.errors import SimulatorError, SimulatorTimeout, UserError
 REPLAY = Path(__file__).with_name("replay_frames.py")
 
 
-def greeting(observations=None, actions=None):
-    message = messages.SimInitMsg()
-    for description, space in ((message.obsSpace, observations), (message.actSpace, actions)):
-        if isinstance(space, int):
-            description.type = messages.Discrete
-            description.space.Pack(messages.DiscreteSpace(n=space))
-        elif space is not None:
-            description.type = messages.Box
-            description.space.Pack(space)
-    return message.SerializeToString()
-
-
-def state(observation=None, **fields):
-    message = messages.EnvStateMsg(**fields)
-    if isinstance(observation, int):
-        message.obsData.type = messages.Discrete
-        message.obsData.data.Pack(messages.DiscreteDataContainer(data=observation))
-    elif observation is not None:
-        message.obsData.type = messages.Box
-        message.obsData.data.Pack(messages.BoxDataContainer(dtype=messages.FLOAT, floatData=observation))
-    return message.SerializeToString()
-
-
 COUNTING = [greeting(5, 3), state(1), state(2, reward=0.5), state(3, isGameOver=True)]
 GRID = messages.BoxSpace(low=1, high=9, dtype=messages.UINT, shape=[2, 2])
+PAIR = messages.BoxSpace(low=0, high=9, dtype=messages.FLOAT, shape=[2])
 
 
 @pytest.fixture
@@ -94,18 +74,126 @@ def test_bad_actions_are_refused_and_the_episode_goes_on(program):
         with pytest.raises(ResetNeeded):
             env.step(np.ones((2, 2)))
         env.reset()
-        for action in (
-            [1, 1, 1, 1],
-            [[1, 1], [1]],
-            None,
-            "a",
-            *(np.full((2, 2), x) for x in (0, 1.5, np.nan)),
-        ):
+        unsendable = (np.full((2, 2), value) for value in (-1, np.nan, np.inf, 2**32 + 1))
+        for action in ([1, 1, 1], [1] * 5, [[1, 1], [1]], None, "a", *unsendable):
             with pytest.raises(UserError, match="is not in Box"):
                 env.step(action)
-        with pytest.raises(UserError, match="is not in Box"):
-            env.step(np.full((2, 2), 2**32 + 1))  # would wrap round to 1
         assert env.step([[1, 2], [3, 9]])[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("declared", "space", "action", "sent"),
+    [
+        (GRID, None, np.float32([[1.4, 1.6], [-0.3, 8.9]]), np.uint32([1, 2, 0, 9])),
+        (GRID, None, [0, 10, 70_000, 2**32 - 1], np.uint32([0, 10, 70_000, 2**32 - 1])),
+        (GRID, spaces.Box(0, 9, (4,)), np.float32([1.4, 1.6, 3, 4]), np.uint32([1, 2, 3, 4])),
+        (GRID, spaces.MultiDiscrete([9] * 5), [1, 2, 3, 4, 5], np.uint32([1, 2, 3, 4, 5])),
+        (PAIR, spaces.Box(0, 9, (2,), np.int64), [1, 20], [1.0, 20.0]),
+        (3, spaces.Box(0, 2, (1,)), np.float32([1.7]), 2),
+        (3, spaces.Discrete(9), np.array(8), 8),
+        ((3, 3), None, np.array([1, 2]), (1, 2)),
+        (
+            {"a": 3, "b": (PAIR,)},
+            spaces.Dict(a=spaces.Box(0, 2), b=spaces.Tuple([spaces.MultiBinary(2)])),
+            {"b": [[1, 0]], "a": [0.9]},
+            {"a": 1, "b": ([1.0, 0.0],)},
+        ),
+        (None, None, None, None),
+        (None, spaces.Discrete(4), 3, 3),
+    ],
+)
+def test_an_action_is_sent_in_the_declared_type(program, runs, declared, space, action, sent):
+    with Ns3GymEnv(program([greeting(5, declared), state(1), state(2)]), action_space=space) as env:
+        env.reset()
+        env.step(action)
+    assert runs()[-1]["answers"][1] == answer(sent)
+
+
+@pytest.mark.parametrize(
+    ("declared", "space"),
+    [
+        (GRID, spaces.Box(0, 9, (3,))),
+        (GRID, spaces.Tuple([spaces.Discrete(2)] * 4)),
+        (3, spaces.Box(0, 2, (2,))),
+        ({"a": 3, "b": 3}, spaces.Dict(a=spaces.Discrete(3))),
+    ],
+)
+def test_an_action_space_that_would_crash_the_program_is_refused(program, declared, space):
+    with pytest.raises(UserError, match="cannot fill"):
+        Ns3GymEnv(program([greeting(5, declared), state(1)]), action_space=space)
+
+
+def test_an_action_that_would_crash_the_program_is_refused(program):
+    with Ns3GymEnv(program([greeting(5, {"a": 3, "b": (3, PAIR)}), state(1)])) as env:
+        env.reset()
+        part = (0, [1, 1])
+        for action in (
+            {"a": 0},
+            {"a": 0, "b": (0,)},
+            {"a": 0, "b": (0, [1, np.nan])},
+            *({"a": index, "b": part} for index in (3, -1, 1.5, None)),
+        ):
+            with pytest.raises(UserError, match="is not in"):
+                env.step(action)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("declared", "sent", "expected"),
+    [
+        (PAIR, [], [0, 0]),
+        ({"a": 3, "b": PAIR}, {"a": 2}, {"a": 2, "b": [0, 0]}),
+        ({"a": 3, "b": PAIR}, ([4, 5], 2), {"a": 2, "b": [4, 5]}),
+        ((3, PAIR), None, (0, [0, 0])),
+        (3, [2], 2),
+        (0, 0, 0),
+        (messages.BoxSpace(low=2, high=1, shape=[1]), [7], [7]),
+    ],
+)
+def test_an_observation_takes_the_form_of_its_space(program, declared, sent, expected):
+    with Ns3GymEnv(program([greeting(declared, 3), state(sent)])) as env:
+        observation, _ = env.reset()
+        assert observation in env.observation_space
+    np.testing.assert_equal(observation, expected)
+
+
+@pytest.mark.parametrize(
+    ("declared", "sent"),
+    [
+        (GRID, [1, 2, 3]),
+        (GRID, [1, 2, 3, 4.5]),
+        (GRID, 1),
+        (None, [1, 2]),
+        ({"a": 3}, {"a": 1, "b": 2}),
+        ({"a": PAIR, "b": PAIR}, ([1, 2], [3, 4])),
+    ],
+)
+def test_an_observation_of_another_form_passes_as_it_came(program, declared, sent):
+    with Ns3GymEnv(program([greeting(declared, 3), state(), state(sent)])) as env:
+        env.reset()
+        with pytest.warns(UserWarning, match="observation_space="):
+            np.testing.assert_equal(env.step(0)[0], sent)
+
+
+def test_the_spaces_follow_the_program_from_one_episode_to_the_next(program):
+    with Ns3GymEnv(program(COUNTING)) as env:
+        program([greeting(7, 4), state(6)])
+        assert env.reset(seed=1)[0] == 6
+        assert (env.observation_space, env.action_space) == (spaces.Discrete(7), spaces.Discrete(4))
+
+
+def test_the_ports_of_one_program_are_played_by_a_thread_each(program, runs, port):
+    def play(action, **keywords):
+        with Ns3GymEnv(timeout=20, **keywords) as env:
+            return [[env.reset()[0], env.step(action)[0], env.step(action)[0]] for _ in range(2)]
+
+    command = [*program(COUNTING), "--openGymPort={port}", f"--openGymPort={port}"]
+    with ThreadPoolExecutor() as pool:
+        agents = pool.submit(play, 2, address=port), pool.submit(play, 1, command=command)
+        assert [agent.result() for agent in agents] == [[[1, 2, 3]] * 2] * 2
+    first, second = answer(1), answer(2)
+    conversation = ["0801", first, "0801", second, first, second, "1001", "1001"]
+    assert [run["answers"] for run in runs()] == [conversation] * 2
 
 
 def test_a_program_that_ends_before_its_first_decision_ends_at_the_first_step(program):
@@ -114,12 +202,10 @@ def test_a_program_that_ends_before_its_first_decision_ends_at_the_first_step(pr
         assert env.step(0)[:4] == (4, 2, False, True)
 
 
-def test_data_takes_the_dtype_of_its_space_only_without_loss(program):
-    with Ns3GymEnv(program([greeting(GRID, 3), state([1, 2, 3, 4]), state(), state([1, 2, 3, 4.5])])) as env:
+def test_data_takes_the_dtype_of_its_space(program):
+    with Ns3GymEnv(program([greeting(GRID, 3), state([1, 2, 3, 4]), state()])) as env:
         np.testing.assert_array_equal(env.reset()[0], np.uint32([[1, 2], [3, 4]]), strict=True)
         assert env.step(0)[0] in env.observation_space
-        with pytest.raises(SimulatorError, match="observation_space="):
-            env.step(0)
 
 
 def test_a_wrong_declaration_is_pointed_out_and_can_be_replaced(program):
@@ -135,12 +221,8 @@ def test_a_wrong_declaration_is_pointed_out_and_can_be_replaced(program):
     [
         [b"\xff\xff\xff"],
         [greeting(GRID, 3)[:-5]],
-        [greeting(0, 3)],
-        [greeting(messages.BoxSpace(low=2, high=1, shape=[1]), 3)],
         [greeting(messages.BoxSpace(high=1, shape=[2**31, 2**31]), 3)],
         [greeting(GRID, 3), state([1, 2, 3, 4])[:-3]],
-        [greeting(GRID, 3), state([1, 2, 3])],
-        [greeting(GRID, 3), state(1)],
     ],
 )
 def test_a_malformed_message_is_an_error(program, frames):

@@ -10,8 +10,9 @@ import gymnasium
 
 from ns3sched.bridge import messages
 from ns3sched.bridge.connection import Connection
-from ns3sched.envs.ns3gym_spaces import read_observation, read_space, write_action
-from ns3sched.errors import SimulatorError, UserError
+from ns3sched.envs.ns3gym_actions import check_action_space, write_action
+from ns3sched.envs.ns3gym_spaces import Undeclared, read_observation, read_space
+from ns3sched.errors import UserError
 
 _STOCK_PORT = 5555
 _FREE_LOOPBACK_PORT = "tcp://127.0.0.1:*"
@@ -35,7 +36,7 @@ class Ns3GymEnv(gymnasium.Env[Any, Any]):
     :param cwd: the program's working folder
     :param show_output: copy the program's output to standard error
     :param observation_space: in place of the declared space, where that is wrong or lacks bounds
-    :param action_space: likewise
+    :param action_space: the agent's own. Its actions are sent in the type that the program declares
     :param double_actions: send a DOUBLE box as doubles. ns3-gym's client sends floats, so programs written
         against it cast the action to a float container, and would get a null pointer
     """
@@ -63,19 +64,18 @@ class Ns3GymEnv(gymnasium.Env[Any, Any]):
         }
         self._finish_grace_s = timeout or _FINISH_GRACE_S
         self._double_actions = double_actions
+        self._own_spaces = observation_space, action_space
+        self._declared: object = None
         self._connection: Connection | None = None
         self._state: Any = None  # the latest EnvStateMsg of an episode that is not over
         self._unused = False  # the running program has had no action yet
         self._sim_seed: int | None = None
         try:
             # Only a running program can tell its spaces. It serves the first episode too, if the seed allows.
-            self._declared = self._greet(self._draw_seed())
+            self._greet(self._draw_seed())
         except BaseException:
             self.close()
             raise
-        declared_observations, declared_actions = self._declared
-        self.observation_space = declared_observations if observation_space is None else observation_space
-        self.action_space = declared_actions if action_space is None else action_space
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -90,10 +90,7 @@ class Ns3GymEnv(gymnasium.Env[Any, Any]):
         reusable = self._unused and (attached or (seed is None and self._state is None))
         if not reusable:
             self._end_episode()
-            sim_seed = seed if seed is not None and seed < _SEED_LIMIT else self._draw_seed()
-            if self._greet(sim_seed) != self._declared:
-                self._end_episode()
-                raise SimulatorError("the simulator declares other spaces than in its first episode")
+            self._greet(seed if seed is not None and seed < _SEED_LIMIT else self._draw_seed())
         self._unused = False
         observation = self._exchange(_ACKNOWLEDGE) if self._state is None else self._observe(self._state)
         self._unused = True
@@ -108,7 +105,7 @@ class Ns3GymEnv(gymnasium.Env[Any, Any]):
         if self._state is None:
             raise gymnasium.error.ResetNeeded("no episode is running: call reset() before step()")
         answer = messages.EnvActMsg()
-        write_action(answer.actData, action, self.action_space, doubles=self._double_actions)
+        write_action(answer.actData, action, *self._action_spaces, doubles=self._double_actions)
         self._unused = False
         # A program may end before its first decision, which reset() has no way to say.
         ended_at_once = self._state.isGameOver
@@ -132,8 +129,8 @@ class Ns3GymEnv(gymnasium.Env[Any, Any]):
         # Not seed + 1: vector environments give that to the neighbour.
         return int(self.np_random.integers(1, _SEED_LIMIT))
 
-    def _greet(self, sim_seed: int) -> tuple[gymnasium.Space[Any], gymnasium.Space[Any]]:
-        """Start or await a program, and return its spaces. It is left waiting for the acknowledgement."""
+    def _greet(self, sim_seed: int) -> None:
+        """Start or await a program, and take its spaces. It is left waiting for the acknowledgement."""
         if (template := self._template) is not None:
             self.close()
             self._sim_seed = sim_seed
@@ -144,8 +141,18 @@ class Ns3GymEnv(gymnasium.Env[Any, Any]):
             self._connection = Connection(None, **self._options)
         greeting = messages.parse(messages.SimInitMsg, self._connection.receive())
         declared = read_space(greeting.obsSpace), read_space(greeting.actSpace)
+        if declared != self._declared:  # otherwise the old ones stay, with their random generators
+            self._take_spaces(*declared)
+            self._declared = declared
         self._unused = True
-        return declared
+
+    def _take_spaces(self, observations: gymnasium.Space[Any], actions: gymnasium.Space[Any]) -> None:
+        own_observations, own_actions = self._own_spaces
+        self.observation_space = observations if own_observations is None else own_observations
+        self.action_space = actions if own_actions is None else own_actions
+        sent = self.action_space if isinstance(actions, Undeclared) else actions
+        check_action_space(self.action_space, sent)
+        self._action_spaces = self.action_space, sent
 
     def _exchange(self, answer: bytes) -> Any:
         """Answer, and return the next observation. After any failure, only a reset can go on."""
