@@ -38,7 +38,7 @@ ServeAgent(const Options& options)
     {
         Plan plan;
         plan.seed = options.seed == NO_SEED ? std::random_device()() : options.seed;
-        plan.testPool = options.pool == "test";
+        plan.pool = options.pool == "test" ? Pool::TEST : Pool::TRAIN;
         plan.pcapPrefix = options.pcapPrefix.empty() ? "" : options.pcapPrefix + '-';
         session.Serve(link, plan, RngSeedManager::GetRun());
     }

@@ -16,7 +16,14 @@ def open_worlds(source, count=1, overrides=None, unset=(), **options):
 def steady_user(gap_ms, size_bytes, deadline_ms, mbps=8, **keys):
     """Regular packets on a link that is always good. At 8 Mbit/s a byte takes a microsecond."""
     link = {"good_mbps": mbps, "bad_mbps": 0, "p_good_to_bad": 0, "p_bad_to_good": 1}
-    return {"gap_ms": gap_ms, "size_bytes": size_bytes, "deadline_ms": deadline_ms, **link, **keys}
+    return {
+        "gap_ms": gap_ms,
+        "size_bytes": size_bytes,
+        "deadline_ms": deadline_ms,
+        "phase": "aligned",
+        **link,
+        **keys,
+    }
 
 
 def scripted(*actions):

@@ -28,7 +28,9 @@ def setup(version=messages.VERSION, worlds=1):
     return request(version=version, setup={"scenario": scenario_message(SCENARIO), "worlds": worlds})
 
 
-START = request(start={"first_episodes": [0], "stride": 1, "end_episode": 9, "watch_packet": -1})
+START = request(
+    start={"first_episodes": [0], "stride": 1, "end_episode": 9, "watch_packet": -1, "counterfactuals": True}
+)
 STEP = request(actions=bytes(4))
 ACKNOWLEDGE = b"\x08\x01"
 
@@ -51,7 +53,7 @@ def converse(connection, frames):
     [
         ([b"\xff\xff"], "malformed"),
         ([setup()[:-3]], "truncated"),
-        ([setup(version=2)], "version 2"),
+        ([setup(version=1)], "version 1"),
         ([request(version=messages.VERSION)], "expected one setup"),
         ([setup(), setup()], "expected one setup"),
         ([setup(), STEP], "follows a start"),
@@ -120,7 +122,7 @@ def altered(version=None, **batch_fields):
         (0, lambda frame: [frame[:-1]], "truncated"),
         (0, lambda frame: [frame, frame], "malformed"),
         (1, lambda frame: [frame[:-1]], "truncated"),
-        (1, altered(version=2), "version 2"),
+        (1, altered(version=1), "version 1"),
         (1, altered(version=0), "use Ns3GymEnv"),
         (2, lambda frame: [b""], "malformed"),
         (2, altered(rows=lambda rows: rows[:-4]), "malformed"),
@@ -144,9 +146,10 @@ def test_the_agent_raises_with_the_reason(turn, tamper, complaint, tmp_path):
 def test_no_array_of_the_wrong_length_passes_for_a_step(field, alter, real_step):
     layout, frame = real_step
     batch = messages.Reply.FromString(altered(**{field: alter})(frame)[0]).batch
-    for unpacked in (SingleStep(layout), Batch(layout, 1, observed=True)):
-        with pytest.raises(SimulatorError, match="malformed batch"):
-            unpacked.fill(slice(0, 1), batch)
+    with pytest.raises(SimulatorError, match="malformed batch"):
+        SingleStep(layout, batch)
+    with pytest.raises(SimulatorError, match="malformed batch"):
+        Batch(layout, [(slice(0, 1), batch)], messages.Start(counterfactuals=True))
 
 
 @pytest.fixture(scope="module")

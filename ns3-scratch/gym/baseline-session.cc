@@ -45,7 +45,7 @@ PlayBaselines(Options options)
     for (std::size_t i = 0; i < plans.size(); ++i)
     {
         plans[i].seed = options.seed == NO_SEED ? 0 : options.seed;
-        plans[i].testPool = options.pool != "train";
+        plans[i].pool = options.pool == "train" ? Pool::TRAIN : Pool::TEST;
         plans[i].baseline = MakeSchedulerFactory(*scenario, options.policies[i]);
         plans[i].pcapPrefix =
             options.pcapPrefix.empty() ? "" : options.pcapPrefix + '-' + options.policies[i] + '-';

@@ -30,6 +30,7 @@ Observer::Observer(const Scenario& scenario,
     m_layout.set_packets(scenario.GetPackets());
     m_layout.set_actions(actions);
     m_layout.set_rows(rows);
+    m_layout.set_links(scenario.GetNLinks());
     for (const Scenario::Baseline& baseline : scenario.GetBaselines())
     {
         m_layout.add_baselines(baseline.name);

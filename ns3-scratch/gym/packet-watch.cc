@@ -2,12 +2,18 @@
 
 #include "packet-watch.h"
 
+#include <algorithm>
+
 namespace ns3
 {
 
-PacketWatch::PacketWatch(const Network& network, int64_t packet, uint32_t actionLimit)
+PacketWatch::PacketWatch(const Network& network,
+                         int64_t packet,
+                         std::vector<int64_t> decisions,
+                         uint32_t actionLimit)
     : m_transmitter(network.transmitter),
       m_packet(packet),
+      m_watchedDecisions(std::move(decisions)),
       m_actionLimit(actionLimit)
 {
     m_connections.Connect(m_transmitter,
@@ -28,7 +34,7 @@ void
 PacketWatch::RecordDecision(int64_t slot, uint32_t action, int64_t /* packet */)
 {
     const int64_t decision = m_decisions++;
-    if (!m_transmitter->IsQueued(m_packet))
+    if (!std::binary_search(m_watchedDecisions.begin(), m_watchedDecisions.end(), decision))
     {
         return;
     }

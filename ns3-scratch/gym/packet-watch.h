@@ -10,12 +10,15 @@
 namespace ns3
 {
 
-/// Follows one packet through an episode: the decisions that it waited through, and its outcome.
+/// Follows one packet through an episode: its outcome, and the choices at some decisions.
 class PacketWatch
 {
   public:
     /// \param actionLimit actions from here on are not the policy's to take
-    PacketWatch(const Network& network, int64_t packet, uint32_t actionLimit);
+    PacketWatch(const Network& network,
+                int64_t packet,
+                std::vector<int64_t> decisions,
+                uint32_t actionLimit);
 
     const ns3sched::Watched& GetReport() const;
 
@@ -25,6 +28,7 @@ class PacketWatch
 
     Ptr<DeadlineNetDevice> m_transmitter;
     int64_t m_packet;
+    std::vector<int64_t> m_watchedDecisions; ///< ascending
     uint32_t m_actionLimit;
     int64_t m_decisions{0};
     ns3sched::Watched m_report;

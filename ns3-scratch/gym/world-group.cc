@@ -26,7 +26,7 @@ GetRowsToHold(std::size_t world, std::size_t worlds)
     return share + share * world / worlds;
 }
 
-void
+uint32_t
 CheckSize(uint64_t worlds, const Scenario& scenario, const ns3sched::Layout& layout)
 {
     const uint64_t numbers = uint64_t{layout.rows()} * layout.row_fields_size() + layout.actions();
@@ -38,6 +38,7 @@ CheckSize(uint64_t worlds, const Scenario& scenario, const ns3sched::Layout& lay
                           " with this many users, streams and actions, not " +
                           std::to_string(worlds));
     }
+    return most;
 }
 
 } // namespace
@@ -66,7 +67,7 @@ WorldGroup::WorldGroup(Settings settings, uint32_t worlds, uint32_t worldsInAll)
       m_observer(Observer::Make(*m_scenario)),
       m_layout(m_observer->GetLayout())
 {
-    CheckSize(std::max(worlds, worldsInAll), *m_scenario, m_layout);
+    m_layout.set_most_worlds(CheckSize(std::max(worlds, worldsInAll), *m_scenario, m_layout));
     m_layout.mutable_defaults()->insert(settings.defaults.begin(), settings.defaults.end());
     for (uint32_t i = 0; i < worlds; ++i)
     {
@@ -109,12 +110,22 @@ WorldGroup::ReadPlan(const ns3sched::Start& start) const
     }
 
     Plan plan{start.seed(),
-              start.test_pool(),
+              start.test_pool() ? Pool::TEST : Pool::TRAIN,
               std::nullopt,
               m_layout.actions(),
               start.trace(),
               start.pcap_prefix(),
-              start.watch_packet()};
+              start.watch_packet(),
+              {start.watch_decisions().begin(), start.watch_decisions().end()},
+              {}};
+    for (const ns3sched::Intervention& pin : start.pins())
+    {
+        if (pin.action() >= m_layout.actions() && !anyAction)
+        {
+            throw UserMistake("there is no action " + std::to_string(pin.action()));
+        }
+        plan.pins[pin.decision()] = pin.action();
+    }
     if (!start.baseline().empty())
     {
         plan.baseline = MakeSchedulerFactory(*m_scenario, start.baseline());
@@ -172,7 +183,7 @@ WorldGroup::Clear()
     m_headers.assign(observed * m_layout.header_fields_size(), 0);
     m_rows.clear();
     m_masks.assign(observed * m_layout.actions(), 0);
-    m_counterfactuals.assign(observed * m_layout.actions(), 0);
+    m_counterfactuals.assign(m_start.counterfactuals() ? observed * m_layout.actions() : 0, 0);
 }
 
 void
@@ -205,9 +216,15 @@ WorldGroup::StepAgent(std::size_t world, int32_t action, ns3sched::Batch& batch)
     World& playing = m_worlds[world];
     if (playing.IsPlaying())
     {
-        m_observer->Imagine(playing.GetNetwork(), &m_counterfactuals[world * m_layout.actions()]);
+        if (m_start.counterfactuals())
+        {
+            m_observer->Imagine(playing.GetNetwork(),
+                                &m_counterfactuals[world * m_layout.actions()]);
+        }
         const World::Step step = playing.Act(action);
         m_statuses[world].elapsedSlots = step.elapsedSlots;
+        m_statuses[world].settled = step.settled;
+        m_statuses[world].missed = step.missed;
         m_statuses[world].reward = step.reward;
         Report(world, batch);
     }
@@ -242,16 +259,17 @@ WorldGroup::Report(std::size_t world, ns3sched::Batch& batch)
     }
 
     const OutcomeCounts& counts = played.GetNetwork().transmitter->GetCounts();
-    const std::array<int64_t, 9> row{static_cast<int64_t>(world),
+    const std::array<int64_t, 8> row{static_cast<int64_t>(world),
                                      static_cast<int64_t>(m_episodes[world]),
                                      counts.offered,
                                      counts.Get(Outcome::ON_TIME),
                                      counts.Get(Outcome::LATE),
                                      counts.Get(Outcome::EXPIRED),
                                      counts.Get(Outcome::OVERFLOWED),
-                                     played.GetDecisions(),
-                                     played.GetTotalReward()};
+                                     played.GetDecisions()};
+    const double reward = played.GetTotalReward();
     AppendBytes(*batch.mutable_finished(), row.data(), row.size());
+    AppendBytes(*batch.mutable_finished(), &reward, 1);
     if (const PacketWatch* watch = played.GetWatch())
     {
         ns3sched::Watched& watched = *batch.add_watched() = watch->GetReport();

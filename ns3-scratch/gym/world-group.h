@@ -31,6 +31,8 @@ class WorldGroup
     struct Status
     {
         int64_t elapsedSlots;
+        int64_t settled;
+        int64_t missed;
         float reward;
         uint32_t rows;
         uint8_t terminated;

@@ -79,6 +79,7 @@ World::Begin(const Plan& plan, uint64_t episode, Intervention intervention)
     {
         m_watch = std::make_unique<PacketWatch>(m_network,
                                                 plan.watchPacket,
+                                                plan.watchDecisions,
                                                 m_baseline ? UINT32_MAX : plan.agentActions);
     }
     if (!plan.pcapPrefix.empty())
@@ -88,9 +89,10 @@ World::Begin(const Plan& plan, uint64_t episode, Intervention intervention)
     }
     m_intervention = intervention;
     m_decisions = 0;
-    m_rewardBeforeStep = 0;
-    m_network.transmitter->Restart();
-    m_network.traffic->Restart();
+    m_pins = plan.pins;
+    m_countsBeforeStep = {};
+    m_network.transmitter->Restart(plan.pool);
+    m_network.traffic->Restart(plan.pool);
     m_playing = true;
     if (!m_baseline)
     {
@@ -107,7 +109,7 @@ World::AssignStreams(const Plan& plan, uint64_t episode)
     constexpr int INDEX_BITS = 14;
     const uint64_t seed =
         plan.seed >> SEED_BITS == 0 ? plan.seed : MixBits(plan.seed) >> (64 - SEED_BITS);
-    const uint64_t pool = plan.testPool ? 1 : 0;
+    const uint64_t pool = plan.pool == Pool::TEST ? 1 : 0;
     auto stream = static_cast<int64_t>((pool << SEED_BITS | seed) << INDEX_BITS);
 
     RngSeedManager::SetRun(episode);
@@ -143,16 +145,30 @@ uint32_t
 World::OpenStep(uint32_t action, int64_t slot)
 {
     m_stepSlot = slot;
-    return m_decisions++ == m_intervention.decision ? m_intervention.action : action;
+    const int64_t decision = m_decisions++;
+    if (const auto pin = m_pins.find(decision); pin != m_pins.end())
+    {
+        action = pin->second;
+    }
+    if (decision == m_intervention.decision && action != m_intervention.action)
+    {
+        action = m_intervention.action;
+        m_pins.clear();
+    }
+    return action;
 }
 
 void
 World::CloseStep(int64_t slot)
 {
-    const int64_t total = GetTotalReward();
+    const OutcomeCounts& counts = m_network.transmitter->GetCounts();
+    const int64_t missed = counts.GetMisses() - m_countsBeforeStep.GetMisses();
+    const int64_t onTime = counts.Get(Outcome::ON_TIME) - m_countsBeforeStep.Get(Outcome::ON_TIME);
     m_step = {std::max<int64_t>(slot - m_stepSlot, 1),
-              static_cast<float>(total - m_rewardBeforeStep)};
-    m_rewardBeforeStep = total;
+              onTime + missed,
+              missed,
+              static_cast<float>(m_rewardOnTime ? onTime : -missed)};
+    m_countsBeforeStep = counts;
     if (m_recorder)
     {
         m_recorder->RecordReward(m_step.reward);
@@ -267,11 +283,11 @@ World::GetDecisions() const
     return m_decisions;
 }
 
-int64_t
+double
 World::GetTotalReward() const
 {
     const OutcomeCounts& counts = m_network.transmitter->GetCounts();
-    return m_rewardOnTime ? counts.Get(Outcome::ON_TIME) : -counts.GetMisses();
+    return static_cast<double>(m_rewardOnTime ? counts.Get(Outcome::ON_TIME) : -counts.GetMisses());
 }
 
 TraceRecorder*

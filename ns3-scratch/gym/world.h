@@ -11,26 +11,30 @@
 
 #include "ns3/object-factory.h"
 
+#include <map>
+
 namespace ns3
 {
-
-/// What a series of episodes has in common.
-struct Plan
-{
-    uint64_t seed{0};
-    bool testPool{false};
-    std::optional<ObjectFactory> baseline; ///< without one, an agent decides
-    uint32_t agentActions{0};
-    bool trace{false};
-    std::string pcapPrefix;
-    int64_t watchPacket{-1};
-};
 
 /// Replaces the action of one decision.
 struct Intervention
 {
     int64_t decision{-1};
     uint32_t action{0};
+};
+
+/// What a series of episodes has in common.
+struct Plan
+{
+    uint64_t seed{0};
+    Pool pool{Pool::TRAIN};
+    std::optional<ObjectFactory> baseline; ///< without one, an agent decides
+    uint32_t agentActions{0};
+    bool trace{false};
+    std::string pcapPrefix;
+    int64_t watchPacket{-1};
+    std::vector<int64_t> watchDecisions;
+    std::map<int64_t, uint32_t> pins; ///< actions by decision, until an intervention changes one
 };
 
 /// One copy of a scenario with its own clock, which plays one episode after another.
@@ -44,6 +48,8 @@ class World
     struct Step
     {
         int64_t elapsedSlots{0};
+        int64_t settled{0}; ///< packets that got an outcome
+        int64_t missed{0};
         float reward{0};
     };
 
@@ -71,7 +77,7 @@ class World
     bool IsPlaying() const;
     const Network& GetNetwork() const;
     int64_t GetDecisions() const;
-    int64_t GetTotalReward() const;
+    double GetTotalReward() const;
 
     /// Null unless the plan asks for them.
     TraceRecorder* GetRecorder() const;
@@ -93,6 +99,7 @@ class World
     Network m_network;
     Ptr<DeadlineScheduler> m_baseline;
     Intervention m_intervention;
+    std::map<int64_t, uint32_t> m_pins;
     std::unique_ptr<TraceRecorder> m_recorder;
     std::unique_ptr<PacketWatch> m_watch;
     std::unique_ptr<CaptureFile> m_capture;
@@ -102,7 +109,7 @@ class World
     int64_t m_workLimit{0};
     int64_t m_decisions{0};
     int64_t m_stepSlot{0};
-    int64_t m_rewardBeforeStep{0};
+    OutcomeCounts m_countsBeforeStep;
     Step m_step;
 };
 

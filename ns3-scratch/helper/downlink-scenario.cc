@@ -91,7 +91,7 @@ UserKind::ReadRateTrace(const SettingsTable& table)
         }
     }
     const RecordedColumns& columns = table.GetRecording("rate_trace");
-    CheckGaps(table, "rate_trace");
+    CheckGaps(table, "rate_trace", traffic.GetHeldOut());
     CheckColumn(table,
                 "rate_trace",
                 "rate in bit/s",
@@ -105,12 +105,14 @@ UserKind::ReadRateTrace(const SettingsTable& table)
 }
 
 Ptr<DownlinkLink>
-UserKind::MakeLink() const
+UserKind::MakeLink(bool packedDraws) const
 {
     if (m_rates)
     {
         const auto link = CreateObject<RecordedLink>();
         link->SetAttribute("RandomStart", BooleanValue(traffic.StartsAtRandom()));
+        link->SetAttribute("HeldOut", DoubleValue(traffic.GetHeldOut()));
+        link->SetAttribute("PackedDraws", BooleanValue(packedDraws));
         link->SetRecording(m_rates);
         return link;
     }
@@ -124,9 +126,11 @@ UserKind::MakeLink() const
 
 DownlinkScenario::DownlinkScenario(const SettingsTable& table)
     : Scenario(table,
-               {"late_packets", "reward", "visible_packets", "users"},
+               {"late_packets", "reward", "visible_packets", "channel_draws", "users"},
                DownlinkChannel::GetTypeId())
 {
+    m_packedDraws = table.Has("channel_draws") &&
+                    table.GetChoice("channel_draws", {"per-user", "packed"}, {}) == "packed";
     const bool sendLate =
         GetAttributeDefault<BooleanValue>(DownlinkNetDevice::GetTypeId(), "SendLatePackets");
     m_sendLate =
@@ -174,7 +178,8 @@ DownlinkScenario::Build() const
     {
         for (uint32_t i = 0; i < kind.count; ++i)
         {
-            const auto receiver = downlink.AddUser(CreateObject<Node>(), kind.MakeLink());
+            const auto receiver =
+                downlink.AddUser(CreateObject<Node>(), kind.MakeLink(m_packedDraws));
             transmitter->SetBufferPackets(user++, kind.bufferPackets);
             network.traffic->AddFlow(kind.traffic.MakeFlow(), receiver->GetAddress());
         }

@@ -16,7 +16,7 @@ class UserKind
   public:
     UserKind(const SettingsTable& table, double load);
 
-    Ptr<DownlinkLink> MakeLink() const;
+    Ptr<DownlinkLink> MakeLink(bool packedDraws = false) const;
 
     TrafficSpec traffic;
     uint32_t count;
@@ -55,6 +55,7 @@ class DownlinkScenario : public Scenario
   private:
     std::vector<UserKind> m_kinds;
     std::size_t m_users{0};
+    bool m_packedDraws;
     bool m_sendLate;
     bool m_rewardOnTime;
     uint32_t m_visiblePackets;

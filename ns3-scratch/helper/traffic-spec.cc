@@ -71,7 +71,7 @@ CheckColumn(const SettingsTable& table,
 }
 
 void
-CheckGaps(const SettingsTable& table, const std::string& key)
+CheckGaps(const SettingsTable& table, const std::string& key, double heldOut)
 {
     const std::vector<int64_t>& gapNs = table.GetRecording(key).gapNs;
     CheckColumn(table, key, "gap in ns", gapNs, {0, CLOCK_LIMIT_NS});
@@ -80,20 +80,58 @@ CheckGaps(const SettingsTable& table, const std::string& key)
     {
         table.Fail(key, "the file must span some time, and less than 127 years");
     }
+    for (const Pool pool : {Pool::TRAIN, Pool::TEST})
+    {
+        const RecordRange part = RecordRange::ForPool(gapNs.size(), heldOut, pool);
+        if (std::accumulate(gapNs.data() + part.first, gapNs.data() + part.end, int64_t{0}) == 0 ||
+            (heldOut > 0 && gapNs.size() < 2))
+        {
+            table.Fail("held_out",
+                       "leaves one pool no time of " + key +
+                           ": use a longer file, or held_out = 0 to give both pools all of it");
+        }
+    }
 }
 
 std::vector<std::string>
 TrafficSpec::AddKeys(std::vector<std::string> keys)
 {
     keys.insert(keys.end(),
-                {"rate_pps", "gap_ms", "trace", "trace_start", "size_bytes", "deadline_ms"});
+                {"rate_pps",
+                 "gap_ms",
+                 "trace",
+                 "trace_start",
+                 "held_out",
+                 "phase",
+                 "size_bytes",
+                 "deadline_ms"});
     return keys;
 }
 
 TrafficSpec::TrafficSpec(const SettingsTable& table, double load, const Example& example)
     : m_load(load)
 {
+    // These keys are checked even where they have no effect, so that one override switches the
+    // source.
+    const bool recorded = table.Has("trace") || table.Has("rate_trace");
+    if (recorded || table.Has("trace_start"))
+    {
+        m_randomStart = table.GetChoice("trace_start", {"random", "first"}, "random") == "random";
+    }
+    if (recorded || table.Has("held_out"))
+    {
+        const double heldOut = table.GetNumber("held_out", {0, 1}, 0.5);
+        if (heldOut == 1)
+        {
+            table.Fail("held_out", "must be below 1, or nothing is left to train on");
+        }
+        m_heldOut = m_randomStart ? heldOut : 0;
+    }
     ReadArrivals(table, example);
+    if (m_gapMs.IsConstant() || table.Has("phase"))
+    {
+        m_randomPhase = table.GetChoice("phase", {"random", "aligned"}, "random") == "random";
+    }
     if (!m_recording)
     {
         m_sizeBytes = ReadRequired(table, "size_bytes", "SizeBytes", example.sizeBytes);
@@ -104,10 +142,6 @@ TrafficSpec::TrafficSpec(const SettingsTable& table, double load, const Example&
         }
     }
     ReadDeadlines(table, example);
-    if (table.Has("trace_start") || table.Has("trace") || table.Has("rate_trace"))
-    {
-        m_randomStart = table.GetChoice("trace_start", {"random", "first"}, "random") == "random";
-    }
 }
 
 void
@@ -159,7 +193,7 @@ TrafficSpec::ReadRecording(const SettingsTable& table)
         table.Fail("size_bytes", "stands beside trace, which gives the sizes: remove one");
     }
     const RecordedColumns& columns = table.GetRecording("trace");
-    CheckGaps(table, "trace");
+    CheckGaps(table, "trace", m_heldOut);
     CheckColumn(table,
                 "trace",
                 "size in bytes",
@@ -210,6 +244,8 @@ TrafficSpec::MakeFlow() const
     flow->SetAttribute("DeadlineMs", DistributionValue(m_deadlineMs));
     flow->SetAttribute("Load", DoubleValue(m_load));
     flow->SetAttribute("RandomStart", BooleanValue(m_randomStart));
+    flow->SetAttribute("RandomPhase", BooleanValue(m_randomPhase));
+    flow->SetAttribute("HeldOut", DoubleValue(m_heldOut));
     flow->SetRecording(m_recording);
     return flow;
 }
@@ -224,6 +260,12 @@ bool
 TrafficSpec::StartsAtRandom() const
 {
     return m_randomStart;
+}
+
+double
+TrafficSpec::GetHeldOut() const
+{
+    return m_heldOut;
 }
 
 std::optional<int64_t>

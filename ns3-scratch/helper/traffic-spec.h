@@ -32,6 +32,9 @@ class TrafficSpec
     /// Whether this table's recordings, of traffic and of rates, begin at a random record.
     bool StartsAtRandom() const;
 
+    /// The last share of this table's recordings, which serves the test pool alone.
+    double GetHeldOut() const;
+
     /// The deadline, if all packets have the same.
     std::optional<int64_t> GetConstantDeadlineNs() const;
 
@@ -52,6 +55,8 @@ class TrafficSpec
     Distribution m_deadlineMs;
     std::shared_ptr<const TrafficRecording> m_recording;
     bool m_randomStart{true};
+    bool m_randomPhase{true};
+    double m_heldOut{0};
 };
 
 /// Refuses a recorded column unless it has a value within the range for each gap.
@@ -61,8 +66,8 @@ void CheckColumn(const SettingsTable& table,
                  const std::vector<int64_t>& column,
                  SettingsTable::Range range);
 
-/// Refuses a recording whose gaps span no time, or more than the clock holds.
-void CheckGaps(const SettingsTable& table, const std::string& key);
+/// Refuses a recording that spans more than the clock holds, or no time in either pool's part.
+void CheckGaps(const SettingsTable& table, const std::string& key, double heldOut);
 
 } // namespace ns3
 

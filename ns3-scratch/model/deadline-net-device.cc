@@ -74,14 +74,14 @@ DeadlineNetDevice::SetScheduler(Ptr<DeadlineScheduler> scheduler)
 }
 
 void
-DeadlineNetDevice::Restart()
+DeadlineNetDevice::Restart(Pool pool)
 {
     RemoveAll();
     m_counts = {};
     m_decisionSlot = 0;
     m_freeSlot = 0;
     m_awake = false;
-    GetSlottedChannel().Restart();
+    GetSlottedChannel().Restart(pool);
 }
 
 bool
@@ -112,6 +112,7 @@ DeadlineNetDevice::Send(Ptr<Packet> packet, const Address& destination, uint16_t
     }
     if (!m_awake)
     {
+        GetSlottedChannel().SkipIdleSlots(m_freeSlot, nowNs / m_slotNs);
         WakeAt(std::max(m_freeSlot, CeilDivide(nowNs, m_slotNs)), nowNs);
     }
     return true;

@@ -6,6 +6,7 @@
 #include "deadline-scheduler.h"
 #include "one-way-net-device.h"
 #include "packet-record.h"
+#include "recording.h"
 
 #include "ns3/nstime.h"
 
@@ -37,7 +38,7 @@ class DeadlineNetDevice : public OneWayNetDevice
     void Act(uint32_t action);
 
     /// Forgets every packet and redraws the channel. The simulator must hold none of its events.
-    void Restart();
+    void Restart(Pool pool);
 
     /// Called by the channel.
     void NotifyDelivered(const PacketRecord& record);
@@ -71,8 +72,6 @@ class DeadlineNetDevice : public OneWayNetDevice
 
     /// The number of the packet that an action would send or route, or -1.
     virtual int64_t GetPacketOf(uint32_t action) const = 0;
-
-    virtual bool IsQueued(int64_t packet) const = 0;
 
   protected:
     void DoInitialize() override;

@@ -90,14 +90,14 @@ DeadlineTrafficApplication::StopApplication()
 }
 
 void
-DeadlineTrafficApplication::Restart()
+DeadlineTrafficApplication::Restart(Pool pool)
 {
     NS_ABORT_MSG_IF(!m_device || m_sources.empty(), "The application needs a device and a flow");
     m_heads.clear();
     m_drawn.clear();
     for (uint32_t i = 0; i < m_sources.size(); ++i)
     {
-        m_sources[i].flow->Restart();
+        m_sources[i].flow->Restart(pool);
         m_heads.push_back({m_sources[i].flow->Next(), i});
     }
     std::make_heap(m_heads.begin(), m_heads.end(), std::greater<>());

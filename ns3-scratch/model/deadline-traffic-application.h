@@ -43,7 +43,7 @@ class DeadlineTrafficApplication : public Application
     int64_t AssignFlowStreams(int64_t stream);
 
     /// Begins anew, now. The simulator must hold none of this application's events.
-    void Restart();
+    void Restart(Pool pool = Pool::TRAIN);
 
     /// The latest deadline of all packets if the last is offered by that time, or else NEVER_NS.
     int64_t PeekLatestDeadlineNs(int64_t byNs);

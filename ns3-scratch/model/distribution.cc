@@ -76,7 +76,8 @@ Distribution::IsSet() const
 bool
 Distribution::IsConstant() const
 {
-    return m_kind == CONSTANT;
+    return m_kind == CONSTANT ||
+           ((m_kind == UNIFORM || m_kind == TRIANGULAR) && GetQuantile(0) == GetQuantile(1));
 }
 
 double

@@ -44,11 +44,12 @@ DownlinkChannel::AddUser(Ptr<OneWayNetDevice> receiver, Ptr<DownlinkLink> link)
 }
 
 void
-DownlinkChannel::RestartLinks(UniformRandomVariable& random)
+DownlinkChannel::RestartLinks(UniformRandomVariable& random, Pool pool)
 {
     const int64_t slotNs = GetSlot().GetNanoSeconds();
     for (const auto& link : m_links)
     {
+        link->SetPool(pool);
         link->Restart(random, slotNs);
     }
     m_reported.assign(m_links.size(), {-1, false});

@@ -34,7 +34,7 @@ class DownlinkChannel : public SlottedChannel
 
   private:
     void DoDispose() override;
-    void RestartLinks(UniformRandomVariable& random) override;
+    void RestartLinks(UniformRandomVariable& random, Pool pool) override;
     void ReportLinks(int64_t firstSlot, int64_t lastSlot) override;
 
     std::vector<Ptr<DownlinkLink>> m_links;

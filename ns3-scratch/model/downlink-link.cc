@@ -127,6 +127,17 @@ RecordedLink::GetTypeId()
                           "Whether the link begins at a random record rather than the first.",
                           BooleanValue(true),
                           MakeBooleanAccessor(&RecordedLink::m_randomStart),
+                          MakeBooleanChecker())
+            .AddAttribute("HeldOut",
+                          "The last share of the records, which serves the test pool alone.",
+                          DoubleValue(0),
+                          MakeDoubleAccessor(&RecordedLink::m_heldOut),
+                          MakeDoubleChecker<double>(0, 1))
+            .AddAttribute("PackedDraws",
+                          "Whether to take one draw, as in scenarios of format 1, which changes "
+                          "the links after this one.",
+                          BooleanValue(false),
+                          MakeBooleanAccessor(&RecordedLink::m_packedDraws),
                           MakeBooleanChecker());
     return tid;
 }
@@ -138,18 +149,30 @@ RecordedLink::SetRecording(std::shared_ptr<const RateRecording> recording)
 }
 
 void
+RecordedLink::SetPool(Pool pool)
+{
+    m_pool = pool;
+}
+
+void
 RecordedLink::Restart(UniformRandomVariable& random, int64_t slotNs)
 {
     NS_ABORT_MSG_IF(!m_recording, "A RecordedLink needs a recording");
-    const double record = random.GetValue(0, static_cast<double>(m_recording->GetSize()));
-    m_offsetNs = m_randomStart ? m_recording->GetStartNs(static_cast<std::size_t>(record)) : 0;
+    m_records = RecordRange::ForPool(m_recording->GetSize(), m_heldOut, m_pool);
+    const double draw = random.GetValue();
+    if (!m_packedDraws)
+    {
+        random.GetValue();
+    }
+    m_offsetNs = m_recording->GetStartNs(m_records.Pick(m_randomStart ? draw : 0)) -
+                 m_recording->GetStartNs(m_records.first);
     m_slotNs = slotNs;
 }
 
 LinkState
 RecordedLink::GetState(int64_t slot)
 {
-    const int64_t rateBps = m_recording->GetRateBps(m_offsetNs + slot * m_slotNs);
+    const int64_t rateBps = m_recording->GetRateBps(m_records, m_offsetNs + slot * m_slotNs);
     return {rateBps, m_recording->IsGood(rateBps)};
 }
 

@@ -35,8 +35,13 @@ class DownlinkLink : public Object
   public:
     static TypeId GetTypeId();
 
-    /// Draws the link anew.
+    /// Draws the link anew, with two draws, so that its kind does not change the links after it.
     virtual void Restart(UniformRandomVariable& random, int64_t slotNs) = 0;
+
+    /// Takes effect at the next restart. Only a recording differs between the pools.
+    virtual void SetPool(Pool /* pool */)
+    {
+    }
 
     /// Between restarts the answer depends on the slot alone.
     virtual LinkState GetState(int64_t slot) = 0;
@@ -76,6 +81,7 @@ class RecordedLink : public DownlinkLink
 
     void SetRecording(std::shared_ptr<const RateRecording> recording);
 
+    void SetPool(Pool pool) override;
     void Restart(UniformRandomVariable& random, int64_t slotNs) override;
     LinkState GetState(int64_t slot) override;
     LinkProfile GetProfile(int64_t slotNs) const override;
@@ -83,6 +89,11 @@ class RecordedLink : public DownlinkLink
   private:
     std::shared_ptr<const RateRecording> m_recording;
     bool m_randomStart{true};
+    double m_heldOut{0};
+    bool m_packedDraws{false};
+
+    Pool m_pool{Pool::TRAIN};
+    RecordRange m_records;
     int64_t m_slotNs{0};
     int64_t m_offsetNs{0};
 };

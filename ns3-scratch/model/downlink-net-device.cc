@@ -177,12 +177,4 @@ DownlinkNetDevice::GetPacketOf(uint32_t action) const
     return sends ? m_queue[action - 1].number : -1;
 }
 
-bool
-DownlinkNetDevice::IsQueued(int64_t packet) const
-{
-    return std::any_of(m_queue.begin(), m_queue.end(), [&](const auto& queued) {
-        return queued.number == packet;
-    });
-}
-
 } // namespace ns3

@@ -61,7 +61,6 @@ class DownlinkNetDevice : public DeadlineNetDevice
     void NotifyLastOffer(int64_t latestDeadlineNs) override;
     void ListAllowedActions(std::vector<uint32_t>& actions) const override;
     int64_t GetPacketOf(uint32_t action) const override;
-    bool IsQueued(int64_t packet) const override;
 
   private:
     struct Buffer

@@ -11,6 +11,19 @@
 namespace ns3
 {
 
+RecordRange
+RecordRange::ForPool(std::size_t records, double heldOut, Pool pool)
+{
+    if (heldOut == 0 || records < 2)
+    {
+        return {0, records};
+    }
+    const auto trained =
+        static_cast<std::size_t>(static_cast<double>(records) * (1 - heldOut) + 0.5);
+    const std::size_t border = std::clamp<std::size_t>(trained, 1, records - 1);
+    return pool == Pool::TRAIN ? RecordRange{0, border} : RecordRange{border, records};
+}
+
 RateRecording::RateRecording(const std::vector<int64_t>& gapNs, std::vector<int64_t> rateBps)
     : m_startNs{0},
       m_rateBps(std::move(rateBps))
@@ -49,10 +62,12 @@ RateRecording::GetStartNs(std::size_t record) const
 }
 
 int64_t
-RateRecording::GetRateBps(int64_t timeNs) const
+RateRecording::GetRateBps(RecordRange records, int64_t timeNs) const
 {
+    const int64_t firstNs = m_startNs[records.first];
+    const int64_t loopNs = m_startNs[records.end] - firstNs;
     const auto next =
-        std::upper_bound(m_startNs.begin(), m_startNs.end(), timeNs % m_startNs.back());
+        std::upper_bound(m_startNs.begin(), m_startNs.end(), firstNs + timeNs % loopNs);
     return m_rateBps[next - m_startNs.begin() - 1];
 }
 

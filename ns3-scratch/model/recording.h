@@ -9,6 +9,29 @@
 namespace ns3
 {
 
+/// Training and scoring draw their episodes from different pools.
+enum class Pool : uint8_t
+{
+    TRAIN,
+    TEST
+};
+
+/// Consecutive records, which play in a loop of their own.
+struct RecordRange
+{
+    /// The records that serve a pool when the last share of them is held out. At 0, all do.
+    static RecordRange ForPool(std::size_t records, double heldOut, Pool pool);
+
+    /// \param draw from 0 to below 1
+    std::size_t Pick(double draw) const
+    {
+        return first + static_cast<std::size_t>(draw * static_cast<double>(end - first));
+    }
+
+    std::size_t first{0};
+    std::size_t end{0};
+};
+
 /// Measured packets, played in a loop. All columns that are present have one length.
 struct TrafficRecording
 {
@@ -27,8 +50,8 @@ class RateRecording
     std::size_t GetSize() const;
     int64_t GetStartNs(std::size_t record) const;
 
-    /// The rate at a time since the first record began.
-    int64_t GetRateBps(int64_t timeNs) const;
+    /// The rate at a time since the first of some records began.
+    int64_t GetRateBps(RecordRange records, int64_t timeNs) const;
 
     /// Whether the rate is at least the duration-weighted average.
     bool IsGood(int64_t rateBps) const;

@@ -120,10 +120,10 @@ SlottedChannel::AssignStreams(int64_t stream)
 }
 
 void
-SlottedChannel::Restart()
+SlottedChannel::Restart(Pool pool)
 {
     m_unreportedSlot = 0;
-    RestartLinks(*m_random);
+    RestartLinks(*m_random, pool);
 }
 
 void
@@ -131,6 +131,17 @@ SlottedChannel::ReportThrough(int64_t slot)
 {
     ReportLinks(m_unreportedSlot, slot);
     m_unreportedSlot = std::max(m_unreportedSlot, slot + 1);
+}
+
+void
+SlottedChannel::SkipIdleSlots(int64_t firstIdleSlot, int64_t firstBusySlot)
+{
+    constexpr int64_t MOST_IDLE_SLOTS = 1024;
+    if (firstBusySlot - firstIdleSlot > MOST_IDLE_SLOTS)
+    {
+        ReportThrough(firstIdleSlot);
+        m_unreportedSlot = firstBusySlot;
+    }
 }
 
 std::size_t

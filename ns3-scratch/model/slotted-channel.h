@@ -4,6 +4,7 @@
 #define NS3SCHED_SLOTTED_CHANNEL_H
 
 #include "packet-record.h"
+#include "recording.h"
 
 #include "ns3/address.h"
 #include "ns3/channel.h"
@@ -46,7 +47,7 @@ class SlottedChannel : public Channel
     int64_t AssignStreams(int64_t stream);
 
     /// Draws the links anew, from slot 0.
-    void Restart();
+    void Restart(Pool pool = Pool::TRAIN);
 
     /**
      * Fires the links' trace source for the slots up to this one that it has not yet fired for.
@@ -55,6 +56,10 @@ class SlottedChannel : public Channel
      */
     void ReportThrough(int64_t slot);
 
+    /// Leaves out the slots before this one, in which nothing was queued or on the air, if they are
+    /// many.
+    void SkipIdleSlots(int64_t firstIdleSlot, int64_t firstBusySlot);
+
     std::size_t GetNDevices() const override;
     Ptr<NetDevice> GetDevice(std::size_t index) const override;
 
@@ -62,7 +67,7 @@ class SlottedChannel : public Channel
     void DoDispose() override;
 
   private:
-    virtual void RestartLinks(UniformRandomVariable& random) = 0;
+    virtual void RestartLinks(UniformRandomVariable& random, Pool pool) = 0;
     virtual void ReportLinks(int64_t firstSlot, int64_t lastSlot) = 0;
 
     void Deliver(const PacketRecord& record, uint16_t receiver);

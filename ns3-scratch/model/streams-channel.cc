@@ -41,7 +41,7 @@ StreamsChannel::AddStream(Ptr<Fading> fading)
 }
 
 void
-StreamsChannel::RestartLinks(UniformRandomVariable& random)
+StreamsChannel::RestartLinks(UniformRandomVariable& random, Pool /* pool */)
 {
     for (const auto& fading : m_streams)
     {

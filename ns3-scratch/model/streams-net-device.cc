@@ -165,15 +165,4 @@ StreamsNetDevice::GetPacketOf(uint32_t /* action */) const
     return m_arrivals.packets.empty() ? -1 : m_arrivals.packets.front().number;
 }
 
-bool
-StreamsNetDevice::IsQueued(int64_t packet) const
-{
-    const auto holds = [&](const StreamsQueue& queue) {
-        return std::any_of(queue.packets.begin(), queue.packets.end(), [&](const auto& queued) {
-            return queued.number == packet;
-        });
-    };
-    return holds(m_arrivals) || std::any_of(m_queues.begin(), m_queues.end(), holds);
-}
-
 } // namespace ns3

@@ -81,7 +81,6 @@ class StreamsNetDevice : public DeadlineNetDevice
 
     void ListAllowedActions(std::vector<uint32_t>& actions) const override;
     int64_t GetPacketOf(uint32_t action) const override;
-    bool IsQueued(int64_t packet) const override;
 
   private:
     void DoDispose() override;

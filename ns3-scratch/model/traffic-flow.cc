@@ -51,6 +51,17 @@ TrafficFlow::GetTypeId()
                           "Whether a recording begins at a random record rather than its first.",
                           BooleanValue(true),
                           MakeBooleanAccessor(&TrafficFlow::m_randomStart),
+                          MakeBooleanChecker())
+            .AddAttribute("HeldOut",
+                          "The last share of the records, which serves the test pool alone.",
+                          DoubleValue(0),
+                          MakeDoubleAccessor(&TrafficFlow::m_heldOut),
+                          MakeDoubleChecker<double>(0, 1))
+            .AddAttribute("RandomPhase",
+                          "Whether, under a constant gap, the first packet comes at a random point "
+                          "of it rather than at its end.",
+                          BooleanValue(true),
+                          MakeBooleanAccessor(&TrafficFlow::m_randomPhase),
                           MakeBooleanChecker());
     return tid;
 }
@@ -82,14 +93,15 @@ TrafficFlow::AssignStreams(int64_t stream)
 }
 
 void
-TrafficFlow::Restart()
+TrafficFlow::Restart(Pool pool)
 {
     m_clockNs = 0;
+    m_nextGapShare = 1;
     const double draw = m_random->GetValue();
     if (m_recording)
     {
-        const auto records = static_cast<double>(m_recording->gapNs.size());
-        m_record = m_randomStart ? static_cast<std::size_t>(draw * records) : 0;
+        m_records = RecordRange::ForPool(m_recording->gapNs.size(), m_heldOut, pool);
+        m_record = m_records.Pick(m_randomStart ? draw : 0);
         return;
     }
     NS_ABORT_MSG_IF(m_ratePps.IsSet() == m_gapMs.IsSet(),
@@ -97,6 +109,10 @@ TrafficFlow::Restart()
     if (m_ratePps.IsSet())
     {
         m_meanGapNs = NS_PER_S / m_ratePps.GetQuantile(draw);
+    }
+    else if (m_randomPhase && m_gapMs.IsConstant())
+    {
+        m_nextGapShare = draw;
     }
 }
 
@@ -125,13 +141,14 @@ TrafficFlow::Next()
         arrival.timeNs = m_clockNs;
         arrival.sizeBytes = static_cast<uint32_t>(m_recording->sizeBytes[m_record]);
         AdvanceClock(static_cast<double>(m_recording->gapNs[m_record]));
-        m_record = (m_record + 1) % m_recording->gapNs.size();
+        m_record = m_record + 1 == m_records.end ? m_records.first : m_record + 1;
         return arrival;
     }
 
     const double draw = m_random->GetValue();
-    AdvanceClock(m_gapMs.IsSet() ? m_gapMs.GetQuantile(draw) * NS_PER_MS
+    AdvanceClock(m_gapMs.IsSet() ? m_gapMs.GetQuantile(draw) * NS_PER_MS * m_nextGapShare
                                  : -m_meanGapNs * std::log(1 - draw));
+    m_nextGapShare = 1;
     arrival.timeNs = m_clockNs;
     const int64_t size = RoundHalfUp(m_sizeBytes.GetQuantile(m_random->GetValue()), MAX_SIZE_BYTES);
     arrival.sizeBytes = static_cast<uint32_t>(std::max<int64_t>(size, 1));

@@ -39,8 +39,8 @@ class TrafficFlow : public Object
     /// \return the number of streams used
     int64_t AssignStreams(int64_t stream);
 
-    /// Begins at time 0, with a newly drawn rate or first record.
-    void Restart();
+    /// Begins at time 0, with a newly drawn rate, phase or first record.
+    void Restart(Pool pool = Pool::TRAIN);
 
     Arrival Next();
 
@@ -54,11 +54,15 @@ class TrafficFlow : public Object
     Distribution m_deadlineMs;
     double m_load{1};
     bool m_randomStart{true};
+    bool m_randomPhase{true};
+    double m_heldOut{0};
     std::shared_ptr<const TrafficRecording> m_recording;
 
     Ptr<UniformRandomVariable> m_random;
     double m_meanGapNs{0}; ///< of Poisson arrivals, since the last restart
     int64_t m_clockNs{0};
+    double m_nextGapShare{1};
+    RecordRange m_records;
     std::size_t m_record{0};
 };
 

@@ -6,6 +6,7 @@
 
 #include "ns3/node-list.h"
 
+#include <bit>
 #include <random>
 
 using namespace ns3;
@@ -36,6 +37,8 @@ MakeStart(uint32_t worlds)
     start.set_autoreset(true);
     start.set_trace(true);
     start.set_watch_packet(5);
+    start.add_watch_decisions(3);
+    start.set_counterfactuals(true);
     return start;
 }
 
@@ -83,7 +86,9 @@ class AnyActions : public TestCase
                 NS_TEST_ASSERT_MSG_EQ(row[3] + row[4] + row[5] + row[6],
                                       40,
                                       "outcomes of episode " << row[1]);
-                NS_TEST_ASSERT_MSG_EQ(row[8], row[3] - 40, "reward of episode " << row[1]);
+                NS_TEST_ASSERT_MSG_EQ(std::bit_cast<double>(row[8]),
+                                      row[3] - 40,
+                                      "reward of episode " << row[1]);
             }
             episodes += finished.size();
         }

@@ -2,6 +2,7 @@
 
 import functools
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,21 +14,26 @@ from ns3sched.errors import SimulatorError
 OUTCOMES = ("on_time", "late", "expired", "overflow")
 COUNTS = ("offered", *OUTCOMES)
 
-FINISHED = np.dtype([(name, "<i8") for name in ("world", "episode", *COUNTS, "decisions", "reward")])
+FINISHED = np.dtype(
+    [*((name, "<i8") for name in ("world", "episode", *COUNTS, "decisions")), ("reward", "<f8")]
+)
 """An episode's totals."""
 
 _STATUS = np.dtype(
-    [("elapsed_slots", "<i8"), ("reward", "<f4"), ("rows", "<u4"), ("terminated", "?"), ("active", "?")],
+    {
+        "names": ["elapsed_slots", "settled", "missed", "reward", "rows", "terminated", "active"],
+        "formats": ["<i8", "<i8", "<i8", "<f4", "<u4", "?", "?"],
+    },
     align=True,
 )
 _FLOAT = np.dtype("<f4")
-_ONE_STATUS = struct.Struct("<qfI??6x")
+_ONE_STATUS = struct.Struct("<q16xfI??6x")
 _NONE_FINISHED = np.zeros(0, FINISHED)
 
 
 @dataclass(frozen=True)
 class Wait:
-    """A decision made while the watched packet was queued.
+    """A watched decision.
 
     :param packets: what each of the ``allowed`` actions sends or routes, or -1
     """
@@ -50,59 +56,65 @@ class Watched:
 
 
 class Batch:
-    """A step's results, in new arrays with a row for each world.
+    """A step's results, in new arrays with an entry for each world.
 
-    Observations and masks belong to the next decision; the rest to the step just taken. While a baseline
-    decides, observations, masks and counterfactual rewards have no columns.
+    Observations and masks belong to the next decision; the rest to the step just taken. Observations come as
+    ``headers``, and the ``rows`` in use, of which each world has ``row_counts``. While the simulator decides,
+    headers and masks have no columns, and counterfactual rewards have none unless they were asked for.
+
+    :param replies: each simulator's worlds, and its message
+    :ivar settled: the packets that got an outcome, of which ``missed`` were not on time
     """
 
-    def __init__(self, layout: Layout, count: int, *, observed: bool) -> None:
+    def __init__(self, layout: Layout, replies: Sequence[tuple[slice, Any]], plan: Any) -> None:
         self._layout = layout
-        self._observed = observed
-        self.observations = np.zeros((count, layout.size * observed), np.float32)
-        self.masks = np.empty((count, layout.actions * observed), bool)
-        self.counterfactual_rewards = np.empty(self.masks.shape, np.float32)
-        self.rewards = np.empty(count, np.float32)
-        self.terminated = np.empty(count, bool)
-        self.elapsed_slots = np.empty(count, np.int64)
-        self.active = np.empty(count, bool)
+        self._observed = observed = is_observed(plan)
         self.finished = _NONE_FINISHED
         self.trace: list[tuple[str, dict[str, np.ndarray]]] = []
         self.watched: list[Watched] = []
 
-    def fill(self, worlds: slice, message: Any) -> None:
-        """Take in the reply of the simulator that holds these worlds."""
+        def joined(field: str, dtype: Any, *shape: int) -> np.ndarray:
+            parts = [getattr(message, field) for _, message in replies]
+            return np.frombuffer(bytearray().join(parts), dtype).reshape(shape)
+
         try:
-            statuses = np.frombuffer(message.statuses, _STATUS).reshape(worlds.stop - worlds.start)
-            self.rewards[worlds] = statuses["reward"]
-            self.terminated[worlds] = statuses["terminated"]
-            self.elapsed_slots[worlds] = statuses["elapsed_slots"]
-            self.active[worlds] = statuses["active"]
-            if self._observed:
-                self._fill_decisions(worlds, message, statuses["rows"])
-            if message.finished:
-                self._add_finished(worlds, message)
-            for table in message.trace:
-                columns = {column.name: np.frombuffer(column.data, column.dtype) for column in table.columns}
-                self.trace.append((table.name, columns))
+            count = replies[-1][0].stop
+            statuses = joined("statuses", _STATUS, count)
+            self.rewards, self.terminated = statuses["reward"].copy(), statuses["terminated"].copy()
+            self.elapsed_slots, self.active = statuses["elapsed_slots"].copy(), statuses["active"].copy()
+            self.settled, self.missed = statuses["settled"], statuses["missed"]
+            self.row_counts = statuses["rows"].astype(np.int64)
+            self.headers = joined("headers", _FLOAT, count, len(layout.header_fields) * observed)
+            self.rows = joined("rows", _FLOAT, self.row_counts.sum(), len(layout.row_fields))
+            self.masks = joined("masks", bool, count, layout.actions * observed)
+            imagined = layout.actions * (observed and plan.counterfactuals)
+            self.counterfactual_rewards = joined("counterfactual_rewards", _FLOAT, count, imagined)
+            self._deepest = int(self.row_counts.max())
+            if self._deepest > layout.rows:
+                raise ValueError("more rows than the layout has")
+            for worlds, message in replies:
+                if message.finished:
+                    self._add_finished(worlds, message)
+                for table in message.trace:
+                    columns = {each.name: np.frombuffer(each.data, each.dtype) for each in table.columns}
+                    self.trace.append((table.name, columns))
         except (ValueError, TypeError, IndexError) as error:
             raise _malformed(error) from error
 
-    def _fill_decisions(self, worlds: slice, message: Any, rows_used: np.ndarray) -> None:
+    @functools.cached_property
+    def observations(self) -> np.ndarray:
+        """Each world's header and rows side by side, padded with zeros."""
         layout = self._layout
-        count = len(rows_used)
-        observations = self.observations[worlds]
-        # Whole headers and rows as single opaque items: NumPy copies those several times faster.
-        header, row = _opaque(len(layout.header_fields)), _opaque(len(layout.row_fields))
-        layout.header(observations).view(header)[:] = np.frombuffer(message.headers, header).reshape(count, 1)
-        deepest = min(int(rows_used.max()), layout.rows)
-        table = observations[:, len(layout.header_fields) :].view(row)[:, :deepest]
-        rows = np.frombuffer(message.rows, row)
-        used = np.arange(deepest, dtype=np.uint32) < rows_used[:, None]
-        table[used] = rows.reshape(np.count_nonzero(used))
-        self.masks[worlds] = np.frombuffer(message.masks, bool).reshape(count, layout.actions)
-        counterfactuals = np.frombuffer(message.counterfactual_rewards, _FLOAT)
-        self.counterfactual_rewards[worlds] = counterfactuals.reshape(count, layout.actions)
+        observations = np.zeros((len(self.headers), layout.size * self._observed), np.float32)
+        if self._observed:
+            # Whole headers and rows as single opaque items: NumPy copies those several times faster.
+            header = _opaque(len(layout.header_fields))
+            layout.header(observations).view(header)[:] = self.headers.view(header)
+        if self._deepest:
+            row = _opaque(len(layout.row_fields))
+            table = observations[:, len(layout.header_fields) :].view(row)[:, : self._deepest]
+            table[np.arange(self._deepest) < self.row_counts[:, None]] = self.rows.view(row)[:, 0]
+        return observations
 
     def _add_finished(self, worlds: slice, message: Any) -> None:
         finished = np.frombuffer(message.finished, FINISHED).copy()
@@ -123,12 +135,7 @@ class SingleStep:
 
     finished = _NONE_FINISHED
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-
-    def fill(self, worlds: slice, message: Any) -> None:
-        """Take in the simulator's reply."""
-        layout = self._layout
+    def __init__(self, layout: Layout, message: Any) -> None:
         try:
             self.elapsed_slots, self.reward, rows, self.terminated, _ = _ONE_STATUS.unpack(message.statuses)
             filled = bytearray(message.headers + message.rows)
@@ -145,6 +152,11 @@ class SingleStep:
                 self.finished = np.frombuffer(message.finished, FINISHED, 1)
         except (ValueError, struct.error) as error:
             raise _malformed(error) from error
+
+
+def is_observed(plan: Any) -> bool:
+    """Whether Python decides under this ``Start`` message, and so gets observations."""
+    return not (plan.baseline or plan.HasField("trained"))
 
 
 @functools.cache

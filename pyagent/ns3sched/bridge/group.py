@@ -5,13 +5,15 @@ import enum
 import itertools
 import os
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from ns3sched.bridge.placement import without_preemption
 from ns3sched.bridge.simulator import Simulator, scenario_message
 from ns3sched.cores import usable_cores
 from ns3sched.errors import SimulatorError, UserError
 from ns3sched.scenario import Scenario
+
+Unpacked = TypeVar("Unpacked")
 
 
 class _Turn(enum.Enum):
@@ -55,7 +57,7 @@ class SimulatorGroup:
         """Get ready to send, whatever came before. True if the worlds have lost their episodes."""
         if self._turn is _THEIRS:
             with contextlib.suppress(UserError):
-                self.receive(lambda worlds, batch: None)
+                self.receive(lambda replies: None)
         if self._turn is _REFUSED:
             self._turn = _OURS
             return True
@@ -77,20 +79,19 @@ class SimulatorGroup:
             simulator.connection.send(request)
         self._turn = _THEIRS
 
-    def receive(self, take: Callable[[slice, Any], None]) -> None:
-        """Hand each process's batch to ``take`` as it comes, so that unpacking overlaps the others' work."""
+    def receive(self, unpack: Callable[[list[tuple[slice, Any]]], Unpacked]) -> Unpacked:
+        """Wait for each process's worlds and batch. If unpacking them fails, the exchange is lost."""
         if self._turn is not _THEIRS:
             raise self._out_of_turn()
         self._turn = _LOST
-        mistake = ""
-        for simulator, worlds in zip(self._simulators, self.shares, strict=True):
-            reply = simulator.receive()
-            mistake = mistake or reply.mistake
-            if not mistake:
-                take(worlds, reply.batch)
-        self._turn = _REFUSED if mistake else _OURS
-        if mistake:
-            raise UserError(mistake)
+        replies = [simulator.receive() for simulator in self._simulators]
+        for reply in replies:
+            if reply.mistake:
+                self._turn = _REFUSED
+                raise UserError(reply.mistake)
+        unpacked = unpack([(worlds, reply.batch) for worlds, reply in zip(self.shares, replies, strict=True)])
+        self._turn = _OURS
+        return unpacked
 
     def close(self) -> None:
         self._turn = _CLOSED

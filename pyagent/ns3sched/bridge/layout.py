@@ -26,10 +26,11 @@ class Field:
 class Layout:
     """A scenario as an agent meets it.
 
-    An observation is the header's fields, then ``rows`` rows: one for each visible packet of a downlink
-    (unused ones are zeros, and come last), or for each stream.
+    An observation is the header's fields, then ``rows`` rows: one for each packet, user or stream
+    that the model shows. Unused ones are zeros, and come last.
 
     :param packets: offered in an episode
+    :param links: users or streams
     :param baselines: the names of the model's in-simulator policies
     :param constants: what never changes in the scenario, such as each user's rates or each split's bits
     """
@@ -37,6 +38,7 @@ class Layout:
     model: str
     slot_ns: int
     packets: int
+    links: int
     actions: int
     rows: int
     header_fields: tuple[Field, ...]
@@ -81,7 +83,7 @@ class Layout:
     def from_json(cls, content: dict[str, Any]) -> Self:
         """The layout that :meth:`to_json` described."""
         return cls(
-            **{name: content[name] for name in ("model", "slot_ns", "packets", "actions", "rows")},
+            **{name: content[name] for name in ("model", "slot_ns", "packets", "links", "actions", "rows")},
             header_fields=tuple(Field(**field) for field in content["header_fields"]),
             row_fields=tuple(Field(**field) for field in content["row_fields"]),
             baselines=tuple(content["baselines"]),
@@ -99,6 +101,7 @@ class Layout:
             message.model,
             message.slot_ns,
             message.packets,
+            message.links,
             message.actions,
             message.rows,
             fields(message.header_fields),

@@ -1,16 +1,17 @@
 """Many copies of a scenario, spread over simulator processes and stepped as one."""
 
+import inspect
 import math
 import numbers
 import operator
 import os
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from ns3sched.bridge import messages
-from ns3sched.bridge.batch import Batch, SingleStep
+from ns3sched.bridge.batch import Batch, SingleStep, is_observed
 from ns3sched.bridge.group import SimulatorGroup
 from ns3sched.bridge.layout import Layout
 from ns3sched.cores import usable_cores
@@ -38,6 +39,14 @@ def check_pool(pool: str) -> str:
     if pool not in POOLS:
         raise UserError(f"pool must be 'train' or 'test', not {pool!r}")
     return pool
+
+
+class Trained(NamedTuple):
+    """A training folder's manifest and checkpoint, as a policy that the simulator plays by itself."""
+
+    name: str
+    manifest: bytes
+    checkpoint: bytes
 
 
 def _step_request(codes: bytes) -> bytes:
@@ -72,6 +81,7 @@ class Worlds:
         )
         layout = self._group.layout_message
         self.layout = Layout.from_message(layout)
+        self.most_worlds: int = layout.most_worlds
         self.scenario = scenario.with_defaults(dict(sorted(layout.defaults.items())))
         self._plan: Any = None  # the last start that the simulators accepted
         self._playing = np.zeros(count, np.int64)  # each world's episode
@@ -90,19 +100,25 @@ class Worlds:
         first_episode: int = 0,
         episodes: int | None = None,
         autoreset: bool = False,
-        baseline: str = "",
+        baseline: str | Trained = "",
+        counterfactuals: bool = True,
         trace: bool = False,
         pcap_prefix: str = "",
         watch_packet: int | None = None,
+        watch_decisions: Sequence[int] = (),
         interventions: Sequence[tuple[int, int] | None] | None = None,
+        pins: Sequence[tuple[int, int]] = (),
     ) -> Batch:
         """Begin anew: world i plays episode ``first_episode + i``, then that plus ``count``, and so on.
 
         :param episodes: how many to play in all; worlds then fall inactive
         :param autoreset: whether an episode's last step returns the next one's first observation
         :param baseline: a policy in the simulator, which then decides
+        :param counterfactuals: whether steps work out every action's reward
+        :param watch_decisions: those whose choices come back with the watched packet's outcome
         :param interventions: for each world, a decision's index and the action to take there instead.
             With these every world plays ``first_episode``, once
+        :param pins: the same for all worlds, each until its own intervention has changed an action
         """
         first = check_whole_number("the episode", first_episode, 0, MAX_EPISODES - 1)
         end, spacing = MAX_EPISODES, 1
@@ -117,16 +133,20 @@ class Worlds:
             stride=self.count,
             end_episode=end,
             autoreset=autoreset,
-            baseline=baseline,
+            **({"baseline": baseline} if isinstance(baseline, str) else {"trained": baseline._asdict()}),
+            counterfactuals=counterfactuals,
             trace=trace,
             pcap_prefix=pcap_prefix,
             watch_packet=check_whole_number("the packet", watched, -1, self.layout.packets - 1),
+            watch_decisions=sorted(watch_decisions),
+            pins=[{"decision": decision, "action": action} for decision, action in pins],
         )
         return self._begin(plan, first + spacing * np.arange(self.count), interventions or [])
 
-    def next_episodes(self) -> Batch:
+    def next_episodes(self, *, counterfactuals: bool = True) -> Batch:
         """Begin each world's next episode, even after a crash, a timeout or Ctrl-C."""
-        if self._group.settle() or not self._observed:
+        if self._group.settle() or not self._observed or self._plan.counterfactuals != counterfactuals:
+            self._plan.counterfactuals = counterfactuals
             return self._begin(self._plan, self._playing + self.count, [])
         self._playing += self.count
         self._send_codes(np.full(self.count, messages.NEXT_EPISODE, "<i4"))
@@ -146,9 +166,8 @@ class Worlds:
         self._observed = False
         self._group.settle()
         self._group.send(requests)
-        batch = Batch(self.layout, self.count, observed=not plan.baseline)
-        self._group.receive(batch.fill)
-        self._plan, self._playing, self._observed = plan, episodes, not plan.baseline
+        batch = self._group.receive(lambda replies: Batch(self.layout, replies, plan))
+        self._plan, self._playing, self._observed = plan, episodes, is_observed(plan)
         return batch
 
     def send(self, actions: Any, *, next_episode: np.ndarray | None = None) -> None:
@@ -186,8 +205,7 @@ class Worlds:
 
     def receive(self) -> Batch:
         """Wait for the step that was sent."""
-        batch = Batch(self.layout, self.count, observed=self._observed)
-        self._group.receive(batch.fill)
+        batch = self._group.receive(lambda replies: Batch(self.layout, replies, self._plan))
         if len(batch.finished) and self._plan.autoreset:
             self._playing[batch.finished["world"]] = batch.finished["episode"] + self.count
         return batch
@@ -206,13 +224,11 @@ class Worlds:
         if not 0 <= index < self.layout.actions:
             raise self._out_of_range(index)
         self._group.send((_step_request(index.to_bytes(4, "little")),))
-        step = SingleStep(self.layout)
-        self._group.receive(step.fill)
-        return step
+        return self._group.receive(lambda replies: SingleStep(self.layout, replies[0][1]))
 
     def play(
         self,
-        policy: str | Callable[[np.ndarray, np.ndarray], Any],
+        policy: str | Trained | Callable[..., Any],
         seed: int,
         pool: str,
         *,
@@ -221,22 +237,29 @@ class Worlds:
     ) -> Iterator[Batch]:
         """Play a baseline, or a function from the active worlds' observations and masks to their actions.
 
+        A function with a ``memory`` parameter also gets a dict for each of those worlds, new in each episode.
         The simulators work on the next step while the caller handles a batch.
 
         :param options: those of :meth:`start`
         """
-        baseline = policy if isinstance(policy, str) else ""
+        baseline = "" if callable(policy) else policy
+        remembers = callable(policy) and "memory" in inspect.signature(policy).parameters
+        memories: list[dict[Any, Any]] = [{} for _ in range(self.count)]
+        options = {"counterfactuals": False, **options}
         batch = self.start(seed, pool, episodes=episodes, autoreset=True, baseline=baseline, **options)
         while batch.active.any():
-            if isinstance(policy, str):
-                self._group.send([_step_request(b"")] * len(self._group.shares))
-            elif batch.active.all():
-                self.send(policy(batch.observations, batch.masks))
+            if callable(policy):
+                for world in batch.finished["world"]:
+                    memories[world] = {}
+                active = np.flatnonzero(batch.active)
+                shown = slice(None) if len(active) == self.count else active
+                memory = {"memory": [memories[world] for world in active]} if remembers else {}
+                chosen = policy(batch.observations[shown], batch.masks[shown], **memory)
+                actions = np.zeros(self.count, "<i4")
+                actions[shown] = self._check_actions(chosen, len(active))
+                self._send_codes(actions)
             else:
-                actions = np.zeros(self.count, np.int32)
-                chosen = policy(batch.observations[batch.active], batch.masks[batch.active])
-                actions[batch.active] = self._check_actions(chosen, int(batch.active.sum()))
-                self.send(actions)
+                self._group.send([_step_request(b"")] * len(self._group.shares))
             yield batch
             batch = self.receive()
         yield batch

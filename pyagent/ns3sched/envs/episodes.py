@@ -50,16 +50,24 @@ class Episodes:
         self.observation_space = spaces.Box(low, high, dtype=np.float32)
         self.action_space: spaces.Discrete = spaces.Discrete(layout.actions)
 
-    def reset(self, seed: int | None, options: Mapping[str, Any] | None) -> Batch:
+    def reset(
+        self, seed: int | None, options: Mapping[str, Any] | None, *, counterfactuals: bool = True
+    ) -> Batch:
         """Begin a seed's first episodes, or those from ``options["episode"]``, or else each world's next."""
         if unknown := set(options or ()) - {"episode"}:
             raise UserError(f"reset() has no option {unknown.pop()!r}: its one option is 'episode'")
         if seed is None and not options and self._seed is not None:
-            return self.worlds.next_episodes()
+            return self.worlds.next_episodes(counterfactuals=counterfactuals)
         if seed is None:
             seed = secrets.randbits(32) if self._seed is None else self._seed
         first_episode = options["episode"] if options else 0
-        batch = self.worlds.start(seed, self._pool, first_episode=first_episode, autoreset=self._autoreset)
+        batch = self.worlds.start(
+            seed,
+            self._pool,
+            first_episode=first_episode,
+            autoreset=self._autoreset,
+            counterfactuals=counterfactuals,
+        )
         self._seed = seed
         return batch
 

@@ -61,18 +61,25 @@ class SchedulingVecEnv(VecEnv):
     """World i plays episodes i, i + N, ... of one seed. A world's last step begins its next episode.
 
     ``batch`` has the latest step as arrays, which is faster than reading each world's info.
-    ``first_episode``, if set, is where the next reset begins.
+    ``first_episode``, if set, is where the next reset begins, and ``counterfactuals`` says whether
+    steps work out every action's reward from then on.
     """
 
     batch: Batch
 
     def __init__(
-        self, scenario: ScenarioSource, n_envs: int, seed: int | None = None, **options: Any
+        self,
+        scenario: ScenarioSource,
+        n_envs: int,
+        seed: int | None = None,
+        counterfactuals: bool = True,
+        **options: Any,
     ) -> None:
         self._episodes = Episodes(scenario, n_envs, autoreset=True, **options)
         self.worlds = self._episodes.worlds
         self.layout = self.worlds.layout
         self.scenario = self.worlds.scenario
+        self.counterfactuals = counterfactuals
         self.render_mode = None
         self.first_episode: int | None = None
         self._began = time.monotonic()
@@ -83,7 +90,7 @@ class SchedulingVecEnv(VecEnv):
     def reset(self) -> np.ndarray:
         """Begin the first episodes of the seed last given to ``seed()``, or else each world's next."""
         options = self._options[0] if self.first_episode is None else {"episode": self.first_episode}
-        self.batch = self._episodes.reset(self._seeds[0], options)
+        self.batch = self._episodes.reset(self._seeds[0], options, counterfactuals=self.counterfactuals)
         self._reset_seeds()
         self._reset_options()
         self.first_episode = None
@@ -96,9 +103,14 @@ class SchedulingVecEnv(VecEnv):
 
     def step_wait(self) -> VecEnvStepReturn:
         """The step's results."""
-        self.batch = batch = self.worlds.receive()
+        batch = self.wait_for_batch()
         infos: Any = _Infos(batch, round(time.monotonic() - self._began, 6))
         return batch.observations, batch.rewards, batch.terminated, infos
+
+    def wait_for_batch(self) -> Batch:
+        """As :meth:`step_wait`, for callers that need no padded observations and no infos."""
+        self.batch = self.worlds.receive()
+        return self.batch
 
     def action_masks(self) -> np.ndarray:
         """Which actions make sense for the observations just returned."""
