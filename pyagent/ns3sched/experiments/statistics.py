@@ -52,16 +52,16 @@ def rate_interval(counts: ArrayLike, offered: ArrayLike, distinct: float = math.
     :param distinct: how many different units there can be, where they repeat
     """
     hits, sizes = _as_floats(counts, offered)
-    return _interval(hits, sizes, observations(hits, sizes, distinct), np.count_nonzero(hits))
+    return _interval(hits, sizes, observations(hits, sizes, distinct), hits)
 
 
-def _interval(hits: np.ndarray, sizes: np.ndarray, units: int, eventful: int) -> Estimate:
-    """:param eventful: how many units have shown how the counted events come"""
+def _interval(hits: np.ndarray, sizes: np.ndarray, units: int, events: np.ndarray) -> Estimate:
+    """:param events: the counts that show what bursts are like: the hits, or more"""
     if units == 0:
         return Estimate(0.0, 0.0, 1.0)
     rate = float(hits.sum() / sizes.sum())
     if rate > 0.5:
-        rest = _interval(sizes - hits, sizes, units, np.count_nonzero(sizes - hits))
+        rest = _interval(sizes - hits, sizes, units, sizes - hits)
         return Estimate(rate, 1 - rest.high, 1 - rest.low)
 
     share = units / np.count_nonzero(sizes)  # of the units that are not repeats
@@ -73,8 +73,10 @@ def _interval(hits: np.ndarray, sizes: np.ndarray, units: int, eventful: int) ->
         variance = np.square(residuals).sum() * share * units / (units - 1)
         design_effect = max(variance / (total * rate * (1 - rate)), 1.0) if rate else 1.0
         cluster = min(cluster, design_effect * (_t_quantile(units) / NORMAL_QUANTILE) ** 2)
-        unseen = max(LEAST_UNSEEN_BURST, LARGEST_UNSEEN_BURST / (1 + eventful * share))
-        burst = min(burst, max(cluster, unseen, residuals.max()))
+        eventful = np.count_nonzero(events) * share
+        # The largest of a few bursts is seldom the largest that can come.
+        worst = (events - sizes * events.sum() / sizes.sum()).max() * (1 + 2 / max(eventful, 1))
+        burst = min(burst, max(cluster, worst, LEAST_UNSEEN_BURST, LARGEST_UNSEEN_BURST / (1 + eventful)))
     effective_size = total / cluster
     effective_hits = rate * effective_size
     low = betaincinv(effective_hits, effective_size - effective_hits + 1, TAIL) if rate else 0.0
@@ -98,7 +100,7 @@ def paired_interval(
     units = min(observations(each, sizes, distinct) for each in (first, second))
     excess, shortfall = np.maximum(first - second, 0), np.maximum(second - first, 0)
     more, fewer = (
-        _interval(each, sizes, units, np.count_nonzero(first - second)) for each in (excess, shortfall)
+        _interval(each, sizes, units, excess + shortfall) for each in (excess, shortfall)
     )
     correlation = np.corrcoef(excess, shortfall)[0, 1] if excess.any() and shortfall.any() else 0.0
 
