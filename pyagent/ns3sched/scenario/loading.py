@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from ns3sched.errors import UserError
+from ns3sched.scenario.formats import FORMAT, format_of
 from ns3sched.scenario.keys import TOO_DEEP, edited, plain, recording_leaves
-from ns3sched.scenario.scenario import FORMAT, Scenario
+from ns3sched.scenario.scenario import Scenario
 from ns3sched.traffic.files import naming, read_text
 from ns3sched.traffic.recording import Recording
 from ns3sched.traffic.sources import anchored, read_recording
@@ -38,8 +39,9 @@ def load_scenario(
     else:
         base = _read_file(os.fspath(source))
     with naming(base.name):
-        document = edited(base.document, overrides or {}, [unset] if isinstance(unset, str) else unset)
-        _check_format(document.pop("format", FORMAT))
+        document = edited(base.written, overrides or {}, [unset] if isinstance(unset, str) else unset)
+        if format_of(document) == FORMAT:
+            document.pop("format", None)
         return Scenario(base.name, document, _read_recordings(document, base))
 
 
@@ -68,13 +70,6 @@ def _read_file(name: str) -> Scenario:
     return Scenario(name, edited(document, paths))
 
 
-def _check_format(version: Any) -> None:
-    if type(version) is not int or version < 1:
-        raise UserError(f"format is {version!r}, and must be {FORMAT}")
-    if version > FORMAT:
-        raise UserError(f"format is {version}, and this ns3sched reads up to {FORMAT}: upgrade ns3sched")
-
-
 def _read_recordings(document: dict[str, Any], base: Scenario) -> dict[str, Recording]:
     """Read each file once, and none that ``base`` already holds: it may be gone, or on another machine."""
 
@@ -83,7 +78,7 @@ def _read_recordings(document: dict[str, Any], base: Scenario) -> dict[str, Reco
 
     known = {
         identity(key, source): base.recordings[key]
-        for key, source in recording_leaves(base.document)
+        for key, source in recording_leaves(base.written)
         if key in base.recordings
     }
     recordings = {}

@@ -5,16 +5,17 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
+from ns3sched.scenario.formats import FORMAT, implied_by_format_1, migrated
 from ns3sched.scenario.keys import edited, leaves, parse_literal
 from ns3sched.storage import write_atomically
 from ns3sched.traffic.recording import Recording
 
-FORMAT = 1
 SAVED_NAME = "scenario.toml"
 
 
@@ -23,17 +24,22 @@ class Scenario:
     """A scenario's keys with the recordings that they name, so that it needs no file any more.
 
     :param name: what messages call it
-    :param document: the TOML document, without ``format``
+    :param written: the TOML document in its own format, which is what overrides edit
     :param recordings: by the dotted key that names each, such as ``users.0.trace``
     """
 
     name: str
-    document: dict[str, Any]
+    written: dict[str, Any]
     recordings: dict[str, Recording] = field(default_factory=dict)
+
+    @cached_property
+    def document(self) -> dict[str, Any]:
+        """The TOML document in the newest format, without ``format``."""
+        return migrated(self.written)
 
     @property
     def model(self) -> str:
-        """``downlink`` or ``streams``, once the simulator has accepted the scenario."""
+        """The model's name, once the simulator has accepted the scenario."""
         return str(self.document.get("model", ""))
 
     def settings(self) -> dict[str, str]:
@@ -49,7 +55,7 @@ class Scenario:
         :param defaults: TOML literals by dotted key, for the keys that the simulator filled in
         """
         values = {key: parse_literal(literal) for key, literal in defaults.items()}
-        return replace(self, document=edited(self.document, values))
+        return replace(self, written=edited(self.written, values))
 
     def describe_recordings(self) -> list[str]:
         """A line for each recording, so that a wrong unit is seen."""
@@ -82,6 +88,12 @@ class Scenario:
     def fingerprint(self) -> str:
         """A digest of the values and the recordings' contents, whatever the files' names and layout."""
         contents = self.settings() | {key: recording.digest() for key, recording in self.recordings.items()}
+        # What format 1 could express keeps the digest that its stored folders recorded.
+        implied = {key: _text(value) for key, value in implied_by_format_1(self.document).items()}
+        if implied.items() <= contents.items():
+            contents = {key: value for key, value in contents.items() if key not in implied}
+        else:
+            contents["format"] = "2"
         return hashlib.sha256(json.dumps(contents, sort_keys=True).encode()).hexdigest()
 
 
