@@ -10,16 +10,19 @@ from ns3sched.errors import UserError
 from ns3sched.scenario.formats import FORMAT, format_of
 from ns3sched.scenario.keys import TOO_DEEP, edited, plain, recording_leaves
 from ns3sched.scenario.scenario import Scenario
-from ns3sched.traffic.files import naming, read_text
+from ns3sched.traffic.files import as_text, naming, read_bytes
 from ns3sched.traffic.recording import Recording
-from ns3sched.traffic.sources import anchored, read_recording
+from ns3sched.traffic.sources import read_recording
 
 ScenarioSource = str | os.PathLike[str] | Mapping[str, Any] | Scenario
 
 
 def bundled_scenarios() -> dict[str, Path]:
     """The bundled scenarios' files, by name."""
-    return {path.stem: path for path in sorted(Path(__file__).with_name("bundled").glob("*.toml"))}
+    # A wheel holds a copy of the checkout's folder.
+    packaged = Path(__file__).with_name("bundled")
+    folder = packaged if packaged.is_dir() else Path(__file__).parents[3] / "scenarios"
+    return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
 def load_scenario(
@@ -47,7 +50,7 @@ def load_scenario(
 
 def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file's tables, arrays, strings and numbers. Errors name the file."""
-    text = read_text(path)
+    text = as_text(read_bytes(path))
     try:
         return plain(tomllib.loads(text))
     except RecursionError:
@@ -66,8 +69,16 @@ def _read_file(name: str) -> Scenario:
         raise UserError(f"{name} is neither a file nor a bundled scenario ({', '.join(bundled)})")
     document = read_toml(path)
     with naming(name):
-        paths = {key: anchored(source, path.parent) for key, source in recording_leaves(document)}
+        paths = {key: _anchored(source, path.parent) for key, source in recording_leaves(document)}
     return Scenario(name, edited(document, paths))
+
+
+def _anchored(source: Any, folder: Path) -> Any:
+    """The same value of a recording's key, with its path counting from a folder."""
+    if isinstance(source, dict) and "file" in source:
+        return source | {"file": _anchored(source["file"], folder)}
+    # A scenario written on Windows separates folders with backslashes.
+    return str(folder / source.replace("\\", "/")) if isinstance(source, str) and source else source
 
 
 def _read_recordings(document: dict[str, Any], base: Scenario) -> dict[str, Recording]:
@@ -79,11 +90,11 @@ def _read_recordings(document: dict[str, Any], base: Scenario) -> dict[str, Reco
     known = {
         identity(key, source): base.recordings[key]
         for key, source in recording_leaves(base.written)
-        if key in base.recordings
+        if key in base.recordings and format_of(base.written) == format_of(document)
     }
     recordings = {}
     for key, source in recording_leaves(document):
         if identity(key, source) not in known:
-            known[identity(key, source)] = read_recording(key, source)
+            known[identity(key, source)] = read_recording(key, source, repeats=format_of(document) == 1)
         recordings[key] = known[identity(key, source)]
     return recordings

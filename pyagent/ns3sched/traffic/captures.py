@@ -4,7 +4,6 @@ dpkt's readers give float times and captured lengths, and end quietly at a cut. 
 records here.
 """
 
-import mmap
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,49 +13,44 @@ import numpy as np
 from dpkt import UnpackError, pcap, pcapng
 
 from ns3sched.errors import UserError
-from ns3sched.traffic.files import read_bytes
-from ns3sched.traffic.recording import CLOCK_LIMIT_NS, Recording, gaps_between
+from ns3sched.traffic.files import Contents
+from ns3sched.traffic.recording import CLOCK_LIMIT_NS, gaps_between
 
 _SECOND_NS = 10**9
 Frames = Iterator[tuple[int, int]]  # each frame's time in nanoseconds and its length on the wire
 
 
-def is_capture(path: Path) -> bool:
+def is_capture(path: Path, data: Contents) -> bool:
     """Whether a file begins as a capture does, whatever its name."""
-    magic = int.from_bytes(read_bytes(path, 4))
-    found = magic in pcap.MAGIC_TO_PKT_HDR or magic == pcapng.PCAPNG_BT_SHB
-    if not found and path.suffix.lower() in (".pcap", ".pcapng"):
+    found = int.from_bytes(data[:4]) in (*pcap.MAGIC_TO_PKT_HDR, pcapng.PCAPNG_BT_SHB)
+    if not found and path.name.lower().removesuffix(".gz").endswith((".pcap", ".pcapng")):
         raise UserError(f"{path} does not begin as a pcap or pcapng file does")
     return found
 
 
-def read_capture(path: Path) -> Recording:
-    """Read every frame of a capture."""
+def read_capture(path: Path, data: Contents) -> dict[str, Any]:
+    """The arrays of a recording of every frame."""
     times: list[int] = []
     sizes: list[int] = []
+    walk = _pcapng_frames if int.from_bytes(data[:4]) == pcapng.PCAPNG_BT_SHB else _pcap_frames
     try:
-        with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data:
-            walk = _pcapng_frames if int.from_bytes(data[:4]) == pcapng.PCAPNG_BT_SHB else _pcap_frames
-            for time, size in walk(data):
-                if times and time < times[-1]:
-                    raise UserError("it is earlier than the frame before it; `reordercap` sorts a capture")
-                if times and time - times[0] >= CLOCK_LIMIT_NS:
-                    raise UserError("its time is too far from the first frame's")
-                if size == 0:
-                    raise UserError("its length is 0")
-                times.append(time)
-                sizes.append(size)
-    except UserError as error:
-        raise UserError(f"{path}, frame {len(times) + 1}: {error}") from error
+        for time, size in walk(data):
+            if times and time < times[-1]:
+                raise UserError("it is earlier than the frame before it; `reordercap` sorts a capture")
+            if size == 0 or (times and time - times[0] >= CLOCK_LIMIT_NS):
+                raise ValueError("no frame is empty, or a century late")
+            times.append(time)
+            sizes.append(size)
     except (UnpackError, struct.error, LookupError, ValueError) as error:
-        raise UserError(f"{path}, frame {len(times) + 1}: the capture is damaged or cut short") from error
+        problem = error if isinstance(error, UserError) else "the capture is damaged or cut short"
+        raise UserError(f"{path}, frame {len(times) + 1}: {problem}") from error
     if not times:
         raise UserError(f"{path} has no frames")
     since_first = np.fromiter((time - times[0] for time in times), np.int64)
-    return Recording(path.name, gaps_between(since_first), np.array(sizes, np.int64)).checked(path)
+    return {"gap_ns": gaps_between(since_first), "size_bytes": np.array(sizes, np.int64)}
 
 
-def _pcap_frames(data: mmap.mmap) -> Frames:
+def _pcap_frames(data: Contents) -> Frames:
     offset = pcap.FileHdr.__hdr_len__
     magic = pcap.FileHdr(data[:offset]).magic
     tick_ns = 1 if magic in (pcap.TCPDUMP_MAGIC_NANO, pcap.PMUDPCT_MAGIC_NANO) else 1000
@@ -69,7 +63,7 @@ def _pcap_frames(data: mmap.mmap) -> Frames:
         yield seconds * _SECOND_NS + ticks * tick_ns, length
 
 
-def _pcapng_frames(data: mmap.mmap) -> Frames:
+def _pcapng_frames(data: Contents) -> Frames:
     offset = 0
     while offset < len(data):
         if int.from_bytes(data[offset : offset + 4]) == pcapng.PCAPNG_BT_SHB:
@@ -90,10 +84,8 @@ def _pcapng_frames(data: mmap.mmap) -> Frames:
             yield origin_ns + ((high << 32 | low) * _SECOND_NS + per_second // 2) // per_second, length
         elif kind == pcapng.PCAPNG_BT_IDB:
             clocks.append(_clock(interface_block(data[offset : offset + size]), order))
-        elif kind == pcapng.PCAPNG_BT_SPB:
-            raise UserError("it is a simple packet block, which has no time")
-        elif kind == pcapng.PCAPNG_BT_PB:
-            raise UserError("it is an obsolete packet block; `editcap` writes the capture anew")
+        elif kind in (pcapng.PCAPNG_BT_SPB, pcapng.PCAPNG_BT_PB):
+            raise UserError("its block has no time, or is of an obsolete kind that `editcap` writes anew")
         offset += size
 
 

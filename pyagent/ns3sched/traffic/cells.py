@@ -2,220 +2,159 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from ns3sched.errors import UserError
-from ns3sched.traffic.columns import Column
-from ns3sched.traffic.files import read_text
+from ns3sched.traffic.columns import Column, words
 
 _LONGEST_PREAMBLE = 1000
 # A spreadsheet's failed formula (#N/A, #DIV/0!) is a bad cell, not a comment.
 _COMMENT = re.compile(r'\s*"?(#(?!N/A\b|[A-Z/0]+[!?])|%|//)[#%/]*')
-_BLANK = re.compile(r'[\s,;|"\x1a]*$')
-_NUMBER = re.compile(r"[-+\u2212]?([.,]?\d([.,'\u2019\s]?\d)*\.?(e[-+]?\d+)?|nan|inf)", re.IGNORECASE)
+_NO_CONTENT = re.compile(rf'[\s,;|"\x1a]*$|{_COMMENT.pattern}')
+_NUMBER = re.compile(r"\s*[-+\u2212]?([.,]?\d([.,'\u2019\s]?\d)*\.?(e[-+]?\d+)?|nan|inf)\s*", re.IGNORECASE)
+_DATE = re.compile(r"\d[-:/_hT]\d")
 
 
-@dataclass(frozen=True)
 class Cells:
-    """The wanted columns of a table, as text.
+    """The wanted columns of a table as text, by quantity, without titles, comments and blank rows."""
 
-    :param columns: each quantity's cells
-    :param headings: each quantity's name in the header, if there is one, as lower-case words joined by ``_``
-    :param lines: each row's line in the file, from 1
-    """
+    def __init__(self, path: Path, text: str, columns: list[Column], decimal: str | None = None) -> None:
+        if "\0" in text:
+            raise UserError(f"{path} is neither a text table nor a capture: unpack it, or save it as CSV")
+        self.path, self._lines = path, text.split("\n")
+        start, header = self._find_table(columns, decimal)
+        if len(set(self._places.values())) < len(self._places):
+            raise UserError(f"{path}: {' and '.join(self._places)} must each have a column of their own")
+        self._check_titles(start)
+        self.headings = {quantity: words(header[at]) for quantity, at in self._places.items() if header}
+        self.texts = self._take_rows(start, header)
 
-    path: Path
-    separator: str
-    columns: dict[str, list[str]]
-    headings: dict[str, str]
-    lines: list[int]
+    def refuse(self, quantity: str, wrong: pl.Series, complaint: str) -> None:
+        """Refuse the first of a column's cells that is wrong, if any is."""
+        for row in wrong.arg_true().head(1):
+            cell = self.texts[quantity][row]
+            problem = f"{cell[:40]!r} {complaint}" if cell else "is empty"
+            raise self._error(self._row_lines[row], f"the {quantity} {problem}")
 
-    def error(self, row: int, quantity: str, complaint: str) -> UserError:
-        """The refusal of one cell."""
-        cell = self.columns[quantity][row].strip()
-        problem = f"{cell[:40]!r} {complaint}" if cell else "is empty"
-        return UserError(f"{self.path}, line {self.lines[row]}: the {quantity} {problem}")
+    def _error(self, index: int, complaint: str) -> UserError:
+        return UserError(f"{self.path}, line {index + 1}: {complaint}")
 
+    def _find_table(self, columns: list[Column], decimal: str | None) -> tuple[int, list[str]]:
+        """Settle the separator and the columns' places. Returns where the rows begin, and any header."""
+        needed = [column for column in columns if not column.optional]
+        named = any(not isinstance(column.place, int) for column in needed)
+        preamble = list(enumerate(self._lines[:_LONGEST_PREAMBLE]))
+        # NumPy and gnuplot users write the header as a comment; that counts only if there is no other.
+        comments = [(index, line) for index, line in preamble if named and _COMMENT.match(line)]
+        above = ""
+        for index, line in [*self._content(0, _LONGEST_PREAMBLE), *comments]:
+            for self.separator in _separators(line, decimal):
+                row = self._split(line)
+                if self.separator == " " and row and _COMMENT.fullmatch(row[0]):
+                    del row[0]
+                if self._place(columns, row, index) and named:
+                    return index + 1, row
+                if self._places and self._is_row(row):
+                    header = self._split(above)
+                    fits = len(header) == len(row) and self._place(columns, header, index - 1)
+                    return index, header if fits else []
+            above = line
+        index, line = self._first_content(0)
+        wanted = " and ".join(map(str, needed))
+        example = ", ".join(f"{column.quantity} = {number}" for number, column in enumerate(needed, start=1))
+        raise self._error(
+            index,
+            f"expected a header with the columns {wanted}, and found {line[:80]!r}; give other columns "
+            f'by name or number, as in {{ file = "{self.path.name}", {example} }}'
+            if named
+            else f"no row from {line[:80]!r} on has numbers in columns {wanted}",
+        )
 
-@dataclass(frozen=True)
-class _Layout:
-    separator: str
-    places: dict[str, int]
-    header: list[str]
-    first_line: int  # from 0: where the rows begin
+    def _place(self, columns: list[Column], header: list[str], index: int) -> bool:
+        """Place the columns under this header, if all that must be there are."""
+        names = [words(cell) for cell in header]
+        found = {column: column.find(names) for column in columns}
+        whole = all(places or column.optional for column, places in found.items())
+        self._places = {column.quantity: places[0] for column, places in found.items() if whole and places}
+        for column, places in found.items():
+            if whole and len(places) > 1:
+                rivals = " and ".join(header[at].strip() for at in places)
+                raise self._error(index, f"two columns are named {rivals}: give {column.quantity} a number")
+        return whole
 
+    def _is_row(self, row: list[str]) -> bool:
+        return all(self._values(row))
 
-def read_cells(path: Path, columns: Mapping[str, Column]) -> Cells:
-    """Pass over titles, comments and blank rows, and take the wanted cells of every other row."""
-    text = read_text(path)
-    if "\0" in text:
-        raise UserError(f"{path} is neither a text table nor a capture: unpack it, or save it as CSV")
-    lines = text.split("\n")
-    if any(isinstance(column.place, str) and not column.optional for column in columns.values()):
-        layout = _find_header(path, lines, columns)
-    else:
-        layout = _find_first_row(path, lines, columns)
-    if len(set(layout.places.values())) < len(layout.places):
-        raise UserError(f"{path}: {' and '.join(layout.places)} must each have a column of their own")
-    _check_titles(path, lines, layout)
-    cells, numbers = _take_rows(path, lines, layout)
-    headings = {name: _words(layout.header[place]) for name, place in layout.places.items() if layout.header}
-    return Cells(path, layout.separator, cells, headings, numbers)
+    def _values(self, row: list[str], *, dates: bool = True) -> Iterator[object]:
+        """For each wanted column, whether this row has a value there."""
+        for quantity, at in self._places.items():
+            cell = row[at] if at < len(row) else ""
+            yield _NUMBER.fullmatch(cell) or (dates and quantity == "time" and _DATE.search(cell))
 
+    def _check_titles(self, start: int) -> None:
+        """Refuse to pass over a line that may be a damaged row."""
+        titles = list(self._content(0, start))
+        for index, line in titles:
+            row, last = self._split(line), index == titles[-1][0]
+            # "Samples,500" is a title, unless it stands where the first row might.
+            if any(self._values(row, dates=last and len(row) > 1)) and (last or not row[0][:1].isalpha()):
+                advice = "mend it, or begin it with # to make it a comment"
+                raise self._error(index, f"{line[:80]!r} is neither a title nor a row of the table; {advice}")
 
-def _find_header(path: Path, lines: list[str], columns: Mapping[str, Column]) -> _Layout:
-    preamble = list(enumerate(lines[:_LONGEST_PREAMBLE]))
-    # NumPy and gnuplot users write the header as a comment; that counts only if there is no other.
-    for commented in (False, True):
-        for index, line in preamble:
-            if bool(_COMMENT.match(line)) != commented:
-                continue
-            for separator in _separators(line):
-                header = _split_heading(line, separator)
-                if places := _places(header, columns):
-                    for place in places.values():
-                        if [*map(_words, header)].count(_words(header[place])) > 1:
-                            raise UserError(
-                                f"{path}, line {index + 1}: two columns are named {header[place]}"
-                            )
-                    return _Layout(separator, places, header, index + 1)
-    wanted = " and ".join(str(column.place) for column in columns.values() if not column.optional)
-    index, line = _first_content(path, lines)
-    example = ", ".join(f"{name} = {number}" for number, name in enumerate(list(columns)[:2], start=1))
-    raise UserError(
-        f"{path}, line {index + 1}: expected a header with the columns {wanted}, and found {line[:80]!r}; "
-        f'give other columns by name or number, as in {{ file = "{path.name}", {example} }}'
-    )
+    def _take_rows(self, start: int, header: list[str]) -> dict[str, pl.Series]:
+        first = self._split(self._first_content(start)[1])
+        self.width = width = len(header or first)
+        # A row may leave out the remarks at its end; one that lacks a number may have shifted the others.
+        numbers = [at for at, cell in enumerate(first) if _NUMBER.fullmatch(cell)]
+        least = width if self.separator == " " else min(width, 1 + max([*self._places.values(), *numbers]))
+        # Emptied, not removed, so that the reader's count of lines stays true.
+        body = [line if line[:1].isdigit() or not _NO_CONTENT.match(line) else "" for line in self._lines]
+        reader, index = self._reader(body[start:], strict=True), start
+        cells: dict[str, list[str]] = {quantity: [] for quantity in self._places}
+        takers = [(cells[quantity].append, at) for quantity, at in self._places.items()]
+        self._row_lines: list[int] = []
+        try:
+            for row in reader:
+                if row:
+                    if len(row) != width and (len(row) < least or any(map(str.strip, row[width:]))):
+                        raise self._error(index, f"the table is {width} cells wide, this row {len(row)}")
+                    for take, at in takers:
+                        take(row[at])
+                    self._row_lines.append(index)
+                end = start + reader.line_num
+                # A remark in quotes may run over several lines, but two stray quotes must not swallow rows.
+                if end > index + 1 and any(self._is_row(self._split(line)) for line in body[index + 1 : end]):
+                    raise self._error(index, "a quotation mark is not closed before the next row")
+                index = end
+        except csv.Error as error:
+            raise self._error(index, f"a quotation mark is out of place ({error})") from error
+        return {name: pl.Series(texts, dtype=pl.String).str.strip_chars() for name, texts in cells.items()}
 
+    def _content(self, start: int, end: int) -> Iterator[tuple[int, str]]:
+        lines = enumerate(self._lines[start:end], start)
+        return ((index, line) for index, line in lines if not _NO_CONTENT.match(line))
 
-def _find_first_row(path: Path, lines: list[str], columns: Mapping[str, Column]) -> _Layout:
-    above = ""
-    for index, line in enumerate(lines[:_LONGEST_PREAMBLE]):
-        if not _is_content(line):
-            continue
-        for separator in _separators(line):
-            row = _split(line, separator)
-            places = _places(row, columns)
-            if places and all(_is_number(row[place]) for place in places.values()):
-                header = _split(above, separator)
-                if len(header) == len(row):
-                    return _Layout(separator, _places(header, columns), header, index)
-                return _Layout(separator, places, [], index)
-        above = line
-    wanted = " and ".join(str(column.place) for column in columns.values() if not column.optional)
-    index, line = _first_content(path, lines)
-    raise UserError(f"{path}, line {index + 1}: no row from {line[:80]!r} on has numbers in columns {wanted}")
+    def _first_content(self, start: int) -> tuple[int, str]:
+        for found in self._content(start, len(self._lines)):
+            return found
+        raise UserError(f"{self.path} has no rows")
 
+    def _reader(self, lines: Iterable[str], *, strict: bool = False) -> Any:
+        if self.separator == " ":
+            lines = (line.replace("\t", " ").strip() for line in lines)
+        return csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=strict)
 
-def _places(header: list[str], columns: Mapping[str, Column]) -> dict[str, int]:
-    """Each column's index under this header; empty unless all that must be there are."""
-    names = [_words(cell) for cell in header]
-    places = {}
-    for quantity, column in columns.items():
-        if isinstance(column.place, int) and column.place <= len(header):
-            places[quantity] = column.place - 1
-        elif isinstance(column.place, str) and _words(column.place) in names:
-            places[quantity] = names.index(_words(column.place))
-        elif not column.optional:
-            return {}
-    return places
-
-
-def _check_titles(path: Path, lines: list[str], layout: _Layout) -> None:
-    """Refuse to pass over a line that may be a damaged row."""
-    titles = [(index, line) for index, line in enumerate(lines[: layout.first_line]) if _is_content(line)]
-    for index, line in titles:
-        row = _split(line, layout.separator)
-        numeric = any(_is_number(row[place]) for place in layout.places.values() if place < len(row))
-        # "Samples,500" is a title, unless it stands where the first row might.
-        if numeric and (index == titles[-1][0] or not row[0].strip()[:1].isalpha()):
-            raise UserError(
-                f"{path}, line {index + 1}: {line[:80]!r} is neither a title nor a row of the table; "
-                "mend it, or begin it with # to make it a comment"
-            )
-
-
-def _take_rows(path: Path, lines: list[str], layout: _Layout) -> tuple[dict[str, list[str]], list[int]]:
-    start = layout.first_line
-    # Emptied, not removed, so that the reader's count of lines stays true.
-    body = [line if line[:1].isdigit() or _is_content(line) else "" for line in lines[start:]]
-    first = _split(lines[start + _first_content(path, body)[0]], layout.separator)
-    width = len(layout.header or first)
-    # A row may leave out the remarks at its end; one that lacks a number may have shifted the others.
-    numbers = [place for place, cell in enumerate(first) if _is_number(cell)]
-    least = width if layout.separator == " " else min(width, 1 + max(*layout.places.values(), *numbers))
-
-    cells: dict[str, list[str]] = {quantity: [] for quantity in layout.places}
-    takers = [(cells[quantity].append, place) for quantity, place in layout.places.items()]
-    row_lines = []
-    reader = _reader(body, layout.separator, strict=True)
-    line = start + 1
-    try:
-        for row in reader:
-            if row:
-                if len(row) != width and (len(row) < least or any(map(str.strip, row[width:]))):
-                    raise UserError(
-                        f"{path}, line {line}: the table is {width} cells wide, this row {len(row)}"
-                    )
-                for take, place in takers:
-                    take(row[place])
-                row_lines.append(line)
-            if line < start + reader.line_num:
-                _check_quoted_lines(path, lines[line : start + reader.line_num], line, layout)
-            line = start + reader.line_num + 1
-    except csv.Error as error:
-        raise UserError(f"{path}, line {line}: a quotation mark is out of place ({error})") from error
-    return cells, row_lines
+    def _split(self, line: str) -> list[str]:
+        return list(next(self._reader([line[: csv.field_size_limit()]]), []))
 
 
-def _check_quoted_lines(path: Path, quoted: list[str], line: int, layout: _Layout) -> None:
-    """A remark in quotes may run over several lines, but two stray quotes must not swallow rows."""
-    for row in (_split(text, layout.separator) for text in quoted):
-        if all(place < len(row) and _is_number(row[place]) for place in layout.places.values()):
-            raise UserError(f"{path}, line {line}: a quotation mark is not closed before the next row")
-
-
-def _separators(line: str) -> str:
-    """The separators to try. The comma comes last, since it may be a decimal mark between the others."""
-    spaces_only_pad = re.search(r"\s,|,\s", line)
-    return "\t;|, " if spaces_only_pad else "\t;| ,"
-
-
-def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Any:
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-
-
-def _split(line: str, separator: str) -> list[str]:
-    rows: Iterator[list[str]] = _reader([line[: csv.field_size_limit()]], separator)
-    return next(rows, [])
-
-
-def _split_heading(line: str, separator: str) -> list[str]:
-    """A header's cells. A comment mark is no column, unless it stands alone and so numbers the rows."""
-    header = _split(line, separator)
-    return header[1:] if separator == " " and header and _COMMENT.fullmatch(header[0]) else header
-
-
-def _first_content(path: Path, lines: list[str]) -> tuple[int, str]:
-    for index, line in enumerate(lines):
-        if _is_content(line):
-            return index, line
-    raise UserError(f"{path} has no rows")
-
-
-def _is_content(line: str) -> bool:
-    return not _BLANK.match(line) and not _COMMENT.match(line)
-
-
-def _is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell.strip()))
-
-
-def _words(name: str) -> str:
-    """``Time (s)``, ``TIME_S`` and ``time s`` are one name."""
-    return "_".join(re.findall(r"[^\W_]+", name.casefold().replace("\u03bc", "u")))
+def _separators(line: str, decimal: str | None) -> list[str]:
+    """The separators to try. The comma comes late, since it may be a decimal mark between the others."""
+    order = "\t;|, " if re.search(r"\s,|,\s", line) else "\t;| ,"
+    present = [separator for separator in order if separator in line]
+    # A tab stands for the separator of a table of one column.
+    return ["\t", *present] if decimal == "," and present == [","] else [*present, "\t"]

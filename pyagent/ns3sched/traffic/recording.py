@@ -44,6 +44,8 @@ class Recording:
             raise UserError(f"{path} spans no time: it needs records at two different times at least")
         if span_ns >= CLOCK_LIMIT_NS:
             raise UserError(f"{path} spans more time than the clock holds: check its time_unit")
+        if self.rate_bps is not None and not self.rate_bps.any():
+            raise UserError(f"{path}: the rate is never above 0")
         return self
 
     def columns(self) -> dict[str, Integers]:

@@ -1,85 +1,85 @@
-"""The value of a ``trace`` or ``rate_trace`` key: which file, and how its columns are laid out."""
+"""The value of a ``trace`` or ``rate_trace`` key: which file, and how it is laid out."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 from ns3sched.errors import UserError
-from ns3sched.traffic.columns import DEFAULT_UNITS, UNITS, Column
+from ns3sched.traffic.columns import UNITS, Column
+from ns3sched.traffic.files import as_text, naming, read_bytes
 from ns3sched.traffic.recording import Recording
 
-_QUANTITIES = {"trace": ("size", "deadline"), "rate_trace": ("rate",)}
+_QUANTITIES = {"trace": ["size", "deadline"], "rate_trace": ["rate"]}
+_CHOICES = {"decimal": [".", ","], "format": ["mahimahi"]} | {
+    f"{name}_unit": [*UNITS[name]] for name in UNITS
+}
+_WINDOW_MS = 50
 
 
-def anchored(source: Any, folder: Path) -> Any:
-    """The same value, with its path counting from a folder."""
-    if isinstance(source, dict) and "file" in source:
-        return source | {"file": anchored(source["file"], folder)}
-    if isinstance(source, str) and source:
-        # A scenario written on Windows separates folders with backslashes.
-        return str(folder / (source if os.path.lexists(folder / source) else source.replace("\\", "/")))
-    return source
+def read_recording(key: str, source: Any, *, repeats: bool = False) -> Recording:
+    """Read the file that a dotted key names, as a path or as a table of ``file`` and the layout.
 
-
-def read_recording(key: str, source: Any) -> Recording:
-    """Read the file that a ``trace`` or ``rate_trace`` names.
-
-    :param key: the dotted key
-    :param source: its value: a path, or a table of ``file`` and the layout
+    :param repeats: keep a rate that the next replaces at the same time, as format 1 did
     """
-    try:
-        return _read(key.rpartition(".")[2], dict(source) if isinstance(source, dict) else {"file": source})
-    except UserError as error:
-        raise UserError(f"{key}: {error}") from error
+    options = dict(source) if isinstance(source, dict) else {"file": source}
+    with naming(key):
+        if not isinstance(file := options.pop("file", None), str) or not file:
+            raise UserError('name a file, as "x.csv" or as { file = "x.csv", ... }')
+        path = Path(file)
+        return Recording(path.name, **_read(key.rpartition(".")[2], path, options, repeats)).checked(path)
 
 
-def _read(kind: str, options: dict[str, Any]) -> Recording:
+def _read(kind: str, path: Path, options: dict[str, Any], repeats: bool) -> dict[str, Any]:
     # dpkt here and Polars below are too slow to import for every scenario.
     from ns3sched.traffic.captures import is_capture, read_capture
 
-    file = options.pop("file", None)
-    if not isinstance(file, str) or not file:
-        raise UserError('name a file, as "x.csv" or as { file = "x.csv", ... }')
-    path = Path(file)
-    if is_capture(path):
+    data = read_bytes(path)
+    if is_capture(path, data):
         if kind != "trace":
             raise UserError(f"{path} is a capture, and link rates need a table of time_s and rate_mbps")
         if options:
             raise UserError(f"{path} is a capture, which has no columns: remove {', '.join(options)}")
-        return read_capture(path)
+        return read_capture(path, data)
 
-    units = [f"{quantity}_unit" for quantity in ("time", *_QUANTITIES[kind])]
-    allowed = ["time", "gap", *_QUANTITIES[kind], *units, "decimal"]
-    for name in options:
+    from ns3sched.traffic.cells import Cells
+    from ns3sched.traffic.tables import read_mahimahi, read_table
+
+    if kind == "rate_trace" and "format" in options:
+        options = _checked(options, ["format", "window_ms"])
+        cells = Cells(path, as_text(data), [Column("time", 1)])
+        return read_mahimahi(cells, options.get("window_ms", _WINDOW_MS))
+
+    clocks = [name for name in ("time", "gap", "interval_ms") if name in options] or ["time"]
+    if len(clocks) > 1:
+        raise UserError(f"give either {clocks[0]} or {clocks[1]}, not both")
+    quantities = [name for name in _QUANTITIES[kind] if name != "deadline" or options.get(name) is not False]
+    timing = {"time": ["time_unit", "time_format"], "gap": ["time_unit"], "interval_ms": []}[clocks[0]]
+    others = [f"{name}{end}" for name in _QUANTITIES[kind] for end in ("", "_unit")]
+    options = _checked(options, ["time", "gap", "interval_ms", *timing, *others, "decimal"])
+    columns = [
+        Column(name, options.get(name), options.get("time_unit" if name == "gap" else f"{name}_unit"))
+        for name in [*clocks, *quantities]
+        if name in UNITS
+    ]
+    return read_table(Cells(path, as_text(data), columns, options.get("decimal")), columns, options, repeats)
+
+
+def _checked(options: dict[str, Any], allowed: list[str]) -> dict[str, Any]:
+    """The keys beside ``file``, with choices in lower case."""
+    for name, value in options.items():
+        text = isinstance(value, str) and value.strip()
         if name not in allowed:
-            raise UserError(f"unknown key {name}; the keys are file, {', '.join(allowed)}")
-    if "time" in options and "gap" in options:
-        raise UserError("give either time or gap, not both")
-    quantities = ("gap" if "gap" in options else "time", *_QUANTITIES[kind])
-    columns = {
-        quantity: _column(quantity, options)
-        for quantity in quantities
-        if quantity != "deadline" or options.get("deadline") is not False
-    }
-    decimal = _choice(options, "decimal", [".", ","])
-
-    from ns3sched.traffic.tables import read_table
-
-    return read_table(path, columns, decimal)
-
-
-def _column(quantity: str, options: dict[str, Any]) -> Column:
-    place = options.get(quantity, f"{quantity}_{DEFAULT_UNITS[quantity]}")
-    if not (isinstance(place, str) and place.strip()) and not (type(place) is int and place >= 1):
-        raise UserError(f"{quantity} is {place!r}, and must be a column's name or its number from 1")
-    unit = _choice(options, "time_unit" if quantity == "gap" else f"{quantity}_unit", list(UNITS[quantity]))
-    return Column(place, unit, optional=quantity == "deadline" and quantity not in options)
-
-
-def _choice(options: dict[str, Any], name: str, choices: list[str]) -> str | None:
-    if name not in options:
-        return None
-    choice = str(options[name]).lower()
-    if choice not in choices:
-        raise UserError(f"{name} is {options[name]!r}, and must be one of {', '.join(map(repr, choices))}")
-    return choice
+            raise UserError(f"unknown key {name}; the keys here are file, {', '.join(allowed)}")
+        if name in _CHOICES:
+            good, form = str(value).lower() in _CHOICES[name], f"one of {str(_CHOICES[name])[1:-1]}"
+        elif name.endswith("_ms"):
+            good, form = type(value) in (int, float) and 1e-6 <= value <= 1e9, "a number from 1e-6 to 1e9"
+        elif name == "time_format":
+            good, form = bool(text), 'a spelling such as "%d/%m/%Y %H:%M:%S"'
+        else:
+            good = (
+                bool(text) or (type(value) is int and value >= 1) or (name == "deadline" and value is False)
+            )
+            form = "a column's name or its number from 1"
+        if not good:
+            raise UserError(f"{name} is {value!r}, and must be {form}")
+    return {name: value.lower() if name in _CHOICES else value for name, value in options.items()}

@@ -1,61 +1,88 @@
 """A text table becomes a recording."""
 
-from collections.abc import Mapping
-from pathlib import Path
+from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ns3sched.errors import UserError
-from ns3sched.traffic.cells import Cells, read_cells
-from ns3sched.traffic.columns import DEFAULT_UNITS, UNITS, Column
-from ns3sched.traffic.numbers import DIGITS, first_true, read_numbers
-from ns3sched.traffic.recording import CLOCK_LIMIT_NS, Integers, Recording, gaps_between
+from ns3sched.traffic.cells import Cells
+from ns3sched.traffic.columns import UNITS, Column
+from ns3sched.traffic.dates import read_dates
+from ns3sched.traffic.numbers import DIGITS, read_numbers
+from ns3sched.traffic.recording import CLOCK_LIMIT_NS, Integers, gaps_between
+
+_MAHIMAHI_BITS = 1500 * 8
+_MOST_WINDOWS = 10**7
 
 
-def read_table(path: Path, columns: Mapping[str, Column], decimal: str | None) -> Recording:
-    """Read packets or link rates.
+def read_table(cells: Cells, columns: list[Column], options: dict[str, Any], repeats: bool) -> dict[str, Any]:
+    """The arrays of a recording of packets or link rates.
 
-    :param columns: by quantity: ``time`` or ``gap``, then ``size`` and ``deadline``, or ``rate``
-    :param decimal: the decimal mark, or None to take it from the cells
+    :param options: the scenario's keys beside ``file``
+    :param repeats: whether to keep a rate that the next replaces at the same time
     """
-    cells = read_cells(path, columns)
-    values = {}
-    for quantity, numbers in read_numbers(cells, decimal).items():
-        if quantity == "time":
-            _refuse(cells, quantity, numbers < numbers.shift(), "is earlier than the one before it")
-            numbers = numbers - numbers.head(1)
-        _refuse(cells, quantity, numbers < 0, "is negative")
-        if quantity == "size":
-            _refuse(cells, quantity, numbers < 10**DIGITS, "is less than 1")
-        values[quantity] = _rounded(cells, quantity, numbers, _unit(cells, quantity, columns[quantity]))
-
+    values = _read_values(cells, columns, options)
     if "deadline" in values:
-        _refuse(cells, "deadline", pl.Series(values["deadline"] == 0), "leaves no time")
-    if "rate" in values and not values["rate"].any():
-        raise UserError(f"{path}: the rate is never above 0")
-    return Recording(
-        path.name,
-        gaps_between(values["time"]) if "time" in values else values["gap"],
-        size_bytes=values["size"].clip(min=1) if "size" in values else None,
-        deadline_ns=values.get("deadline"),
-        rate_bps=values.get("rate"),
-    ).checked(path)
+        cells.refuse("deadline", pl.Series(values["deadline"] == 0), "leaves no time")
+    if "rate" in values and "time" in values and not repeats:
+        last = np.append(np.diff(values["time"]) > 0, True)
+        values = {quantity: column[last] for quantity, column in values.items()}
+    if "interval_ms" in options:
+        values["gap"] = np.full(len(next(iter(values.values()))), round(options["interval_ms"] * 10**6))
+    return {
+        "gap_ns": gaps_between(values["time"]) if "time" in values else values["gap"],
+        "size_bytes": values["size"].clip(min=1) if "size" in values else None,
+        "deadline_ns": values.get("deadline"),
+        "rate_bps": values.get("rate"),
+    }
 
 
-def _unit(cells: Cells, quantity: str, column: Column) -> str:
-    """The scenario's unit; failing that, the one that ends the column's name, as in ``time_ms``."""
-    suffix = cells.headings.get(quantity, "").rpartition("_")[2]
-    return column.unit or (suffix if suffix in UNITS[quantity] else DEFAULT_UNITS[quantity])
+def read_mahimahi(cells: Cells, window_ms: float) -> dict[str, Any]:
+    """The arrays of a link's mean rate in each window. The last window may be shorter."""
+    if cells.width > 1:
+        raise UserError(f"{cells.path} has {cells.width} columns, and a Mahimahi file has one")
+    times = _whole(cells, "time", read_numbers(cells, ["time"], ".")["time"], "ms")
+    window_ns = round(window_ms * 10**6)
+    too_late = f"is past {_MOST_WINDOWS:,} windows: count from the trace's start, or raise window_ms"
+    cells.refuse("time", pl.Series(times // window_ns >= _MOST_WINDOWS), too_late)
+    # A line names the end of its millisecond.
+    counts = np.bincount((times - 1).clip(min=0) // window_ns)
+    gaps = np.diff(np.append(np.arange(len(counts)) * window_ns, times[-1]))
+    rates = np.rint(counts * (_MAHIMAHI_BITS * 1e9) / gaps.clip(min=1))
+    return {"gap_ns": gaps, "rate_bps": rates.astype(np.int64)}
 
 
-def _rounded(cells: Cells, quantity: str, numbers: pl.Series, unit: str) -> Integers:
+def _read_values(cells: Cells, columns: list[Column], options: dict[str, Any]) -> dict[str, Integers]:
+    units, values = {}, {}
+    for column in (column for column in columns if column.quantity in cells.texts):
+        quantity, heading = column.quantity, cells.headings.get(column.quantity, "")
+        suffix = heading.rpartition("_")[2]
+        unit = column.unit or (suffix if suffix in UNITS[quantity] else None)
+        if quantity == "time" and (dates := read_dates(cells, unit, options.get("time_format"))) is not None:
+            values["time"] = _whole(cells, "time", (dates - dates[0]).cast(pl.Int128) * 10**DIGITS, "ns")
+        # Nobody has named this column or its unit. Wireshark's Length is known to be in bytes.
+        elif not unit and not column.place and heading != "length":
+            choices = ", ".join(UNITS[quantity])
+            raise UserError(
+                f"{cells.path}: the column {heading} has no unit: give {quantity}_unit ({choices})"
+            )
+        else:
+            units[quantity] = unit or next(iter(UNITS[quantity]))
+    for quantity, numbers in read_numbers(cells, list(units), options.get("decimal")).items():
+        numbers = numbers - numbers.head(1) if quantity == "time" else numbers
+        values[quantity] = _whole(cells, quantity, numbers, units[quantity])
+    return values
+
+
+def _whole(cells: Cells, quantity: str, numbers: pl.Series, unit: str) -> Integers:
     """Whole nanoseconds, bytes or bits a second, halves up."""
-    divisor = int(10**DIGITS / UNITS[quantity][unit])
+    if quantity == "time":
+        cells.refuse(quantity, numbers < numbers.shift(), "is earlier than the one before it")
+    cells.refuse(quantity, numbers < 0, "is negative")
+    if quantity == "size":
+        cells.refuse(quantity, numbers < 10**DIGITS, "is less than 1")
+    divisor = 10**DIGITS * (8 if quantity == "size" else 1) // UNITS[quantity][unit]
     whole = pl.select((pl.lit(numbers) + divisor // 2) // divisor).to_series()
-    _refuse(cells, quantity, whole >= CLOCK_LIMIT_NS, f"is too large, read in {unit}")
+    cells.refuse(quantity, whole >= CLOCK_LIMIT_NS, f"is too large, read in {unit}")
     return whole.cast(pl.Int64).to_numpy()
-
-
-def _refuse(cells: Cells, quantity: str, wrong: pl.Series, complaint: str) -> None:
-    if (row := first_true(wrong)) is not None:
-        raise cells.error(row, quantity, complaint)
