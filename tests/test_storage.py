@@ -6,7 +6,7 @@ import pytest
 
 from ns3sched import UserError
 from ns3sched.progress import progress_bar
-from ns3sched.storage import claim_folder, locked, read_manifest
+from ns3sched.storage import claim_folder, locked, read_manifest, write_manifest
 
 
 def test_a_failed_start_leaves_no_lock_and_a_second_run_is_kept_out(tmp_path):
@@ -40,6 +40,17 @@ def test_a_damaged_manifest_is_named(tmp_path, content):
     (tmp_path / "it.json").write_bytes(content)
     with pytest.raises(UserError, match=r"it\.json is damaged"):
         read_manifest(tmp_path / "it.json", 1, "folder")
+
+
+def test_a_changed_manifest_is_noticed_from_format_2_on(tmp_path):
+    path = tmp_path / "it.json"
+    write_manifest(path, 2, {"seed": 7, "sizes": {10: (1, 2), 9: 0.1}})
+    written = path.read_text()
+    assert read_manifest(path, 2, "folder")["seed"] == 7
+    for old, new in (('"seed": 7', '"seed": 8'), ("checksum", "checksun")):
+        path.write_text(written.replace(old, new))
+        with pytest.raises(UserError, match="checksum does not match"):
+            read_manifest(path, 2, "folder")
 
 
 def test_a_log_gets_a_plain_line_a_minute(capsys, monkeypatch):

@@ -1,6 +1,7 @@
 """What all result folders share: no overwriting, atomic files and a versioned manifest."""
 
 import fcntl
+import hashlib
 import json
 import os
 import platform
@@ -83,8 +84,16 @@ def versions(*libraries: str) -> dict[str, str]:
 
 
 def write_manifest(path: Path, format_version: int, content: Mapping[str, Any]) -> None:
-    """Write a folder's JSON description under its format's version."""
-    write_atomically(path, json.dumps({"format": format_version, **content}, indent=2) + "\n")
+    """Write a folder's JSON description under its format's version, with a checksum from format 2 on."""
+    manifest = json.loads(json.dumps({**content, "format": format_version}))  # as it will be read
+    if format_version > 1:
+        manifest["checksum"] = _checksum(manifest)
+    write_atomically(path, json.dumps({"format": format_version, **manifest}, indent=2) + "\n")
+
+
+def _checksum(manifest: Mapping[str, Any]) -> str:
+    content = {key: value for key, value in manifest.items() if key not in ("format", "checksum")}
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
 
 
 def read_manifest(path: Path, format_version: int, kind: str) -> dict[str, Any]:
@@ -106,4 +115,6 @@ def read_manifest(path: Path, format_version: int, kind: str) -> dict[str, Any]:
             f"{path} has format {manifest['format']}, and this ns3sched reads up to {format_version}: "
             "upgrade ns3sched"
         )
+    if (manifest["format"] > 1 or "checksum" in manifest) and manifest.get("checksum") != _checksum(manifest):
+        raise UserError(f"{path} is damaged or was changed: its checksum does not match")
     return manifest
