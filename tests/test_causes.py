@@ -6,18 +6,18 @@ import numpy as np
 import polars as pl
 import pytest
 
-from ns3sched.analysis import tables as tables_module
-from ns3sched.analysis.causes import CAUSES, ON_TIME, find_causes
+from ns3sched.analysis.causes import ON_TIME, find_causes
 from ns3sched.analysis.summary import summarize
-from ns3sched.analysis.tables import PolicyTables
 from ns3sched.experiments.evaluate import evaluate
+from ns3sched.traces import tables as tables_module
 from ns3sched.traces.folder import open_trace
+from ns3sched.traces.tables import PolicyTables
 
 
 def causes_of(trace, policy):
     tables = PolicyTables(trace, policy)
-    found = [find_causes(tables, window, tables.packets(window)) for window in tables.windows()]
-    return [None if cause == ON_TIME else CAUSES[cause].key for cause in np.concatenate(found)]
+    found = [find_causes(trace.analysis, tables, window, tables.packets(window)) for window in tables.windows()]
+    return [None if cause == ON_TIME else trace.analysis.causes[cause].key for cause in np.concatenate(found)]
 
 
 def always(action):

@@ -129,9 +129,9 @@ def test_a_damaged_or_newer_trace_is_refused(tmp_path):
     record(tmp_path, "downlink-busy", "edf", episodes=1)
     manifest = json.loads((tmp_path / "trace.json").read_text())
     (tmp_path / "channel.parquet").write_bytes((tmp_path / "channel.parquet").read_bytes()[:-1])
-    with pytest.raises(UserError, match=r"channel\.parquet was cut short"):
+    with pytest.raises(UserError, match=r"channel\.parquet is damaged"):
         open_trace(tmp_path)
-    (tmp_path / "trace.json").write_text(json.dumps(manifest | {"format": 2}))
+    (tmp_path / "trace.json").write_text(json.dumps(manifest | {"format": 3}))
     with pytest.raises(UserError, match="upgrade"):
         open_trace(tmp_path)
 

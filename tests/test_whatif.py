@@ -8,8 +8,8 @@ import pytest
 import ns3sched
 from ns3sched.cli import main
 from ns3sched.errors import UserError
-from ns3sched.traces import replay
-from ns3sched.traces.folder import open_trace
+from ns3sched.traces import budget
+from ns3sched.traces.folder import content_checksum, open_trace
 from ns3sched.traces.whatif import what_if
 
 FIRST_ALLOWED = "def pick(observations, masks):\n    return masks[:, 1:].argmax(axis=1) + 1\n"
@@ -84,7 +84,7 @@ def test_a_trace_chooses_no_code_to_run(blocked, tmp_path, capsys):
     manifest = json.loads((folder / "trace.json").read_text())
     (tmp_path / "other.py").write_text("raise SystemExit('ran')")
     manifest["policies"]["edf"] = f"{tmp_path}/other.py:pick"
-    (folder / "trace.json").write_text(json.dumps(manifest))
+    (folder / "trace.json").write_text(json.dumps(manifest | {"checksum": content_checksum(manifest)}))
     status, printed = whatif(capsys, folder, "edf", 1)
     assert status == 2 and "if you trust that" in printed
 
@@ -116,7 +116,7 @@ def test_an_alternative_equals_a_run_that_takes_that_action(tmp_path, monkeypatc
     trace = open_trace(tmp_path / "actual")
     assert what_if(trace, "random", 0, 6).alternatives
     side_by_side = what_if(trace, "whimsical", 0, 6, act=whimsical)
-    monkeypatch.setattr(replay, "_MOST_WORLDS", len(side_by_side.alternatives) // 2 + 1)
+    monkeypatch.setattr(budget, "_MOST_WORLDS", len(side_by_side.alternatives) // 2 + 1)
     assert what_if(trace, "whimsical", 0, 6, act=whimsical) == side_by_side
 
     alternative = max(

@@ -3,11 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ns3sched.analysis.causes import CAUSES
 from ns3sched.bridge.batch import COUNTS
 from ns3sched.experiments.comparison import percent_decimals
 
 Figures = Mapping[str, Any]
+
+
+def heading(key: str) -> str:
+    """A key of the JSON, in words."""
+    return key.replace("_", " ")
 
 
 def outcome_cells(figures: Figures) -> dict[str, str]:
@@ -15,7 +19,7 @@ def outcome_cells(figures: Figures) -> dict[str, str]:
     decimals = percent_decimals([figures["miss_rate"] or 0])
     rate = None if figures["miss_rate"] is None else 100 * figures["miss_rate"]
     return {
-        **{name.replace("_", " "): f"{figures[name]:,}" for name in COUNTS},
+        **{heading(name): f"{figures[name]:,}" for name in COUNTS},
         "missed %": _number(rate, decimals),
         "95% interval": " to ".join(_number(100 * limit, decimals) for limit in figures["miss_rate_ci95"]),
     }
@@ -26,7 +30,7 @@ def cause_cells(figures: Figures) -> dict[str, str]:
     runs = figures["miss_runs"]
     return {
         "misses": f"{figures['offered'] - figures['on_time']:,}",
-        **{cause.label: f"{figures['causes'][cause.key]:,}" for cause in CAUSES},
+        **{heading(key): f"{count:,}" for key, count in figures["causes"].items()},
         "median run": "-" if runs["median"] is None else f"{runs['median']:g}",
         "mean run": _number(runs["mean"], 2),
         "longest run": f"{runs['longest']:,}",

@@ -8,10 +8,8 @@ from typing import Any
 
 import jinja2
 import numpy as np
-import polars as pl
 
-from ns3sched.analysis.causes import CAUSES
-from ns3sched.analysis.cells import cause_cells, outcome_cells, service_cells
+from ns3sched.analysis.cells import cause_cells, heading, outcome_cells, service_cells
 from ns3sched.analysis.summary import Summary, summarize
 from ns3sched.analysis.timeline import timeline_data
 from ns3sched.bridge.batch import OUTCOMES
@@ -21,6 +19,7 @@ from ns3sched.experiments.episode_file import refuse_existing
 from ns3sched.scenario.scenario import SAVED_NAME
 from ns3sched.storage import write_atomically
 from ns3sched.traces.folder import Trace, open_trace
+from ns3sched.traces.names import shared_names
 
 # Pairs of a policy and a link. With the timeline's limits, this keeps a report under 10 MB.
 MOST_LINK_ROWS = 600
@@ -51,11 +50,8 @@ def analyze(
             raise UserError(f"{trace.folder} has no {name} {number}: its {name}s are 0 to {count - 1}")
     if out is not None:
         refuse_existing(Path(out))
-    try:
-        summary = summarize(trace, progress=progress)
-        timeline = timeline_data(trace, summary.worst_episode if episode is None else episode, first_packet)
-    except pl.exceptions.ComputeError as error:
-        raise UserError(f"{trace.folder}: a table is damaged: {str(error).splitlines()[0]}") from error
+    summary = summarize(trace, progress=progress)
+    timeline = timeline_data(trace, summary.worst_episode if episode is None else episode, first_packet)
     page = _render(trace, summary, {**timeline, "chosen": episode is None and trace.episodes > 1}).encode()
     path = _default_path(trace.folder, page) if out is None else Path(out)
     if not path.exists():
@@ -70,30 +66,24 @@ def _default_path(folder: Path, page: bytes) -> Path:
 
 
 def _render(trace: Trace, summary: Summary, timeline: dict[str, Any]) -> str:
-    model, results = trace.layout.model, summary.figures["results"]
-    link_kind = "user" if model == "downlink" else "stream"
+    # A report is passed around, so it names none of this machine's folders.
+    names, link_kind = shared_names(trace.policies), trace.analysis.link_kind
+    results = [{**result, "policy": names[result["policy"]]} for result in summary.figures["results"]]
+    figures = {**summary.figures, "scenario": shared_names([trace.name])[trace.name], "results": results}
     links = _links_to_show(results)
     shown = [{**result, "links": [result["links"][link] for link in links]} for result in results]
     causes = [
-        {
-            "key": cause.key,
-            "label": cause.label,
-            "definition": getattr(cause, model),
-            "color": color,
-            "symbol": mark,
-        }
-        for cause, (color, mark) in zip(CAUSES, CAUSE_STYLES, strict=True)
+        {**cause._asdict(), "label": heading(cause.key), "color": color, "symbol": symbol}
+        for cause, (color, symbol) in zip(trace.analysis.causes, itertools.cycle(CAUSE_STYLES))
     ]
-    if model == "streams":
-        causes.pop()  # Nothing overflows there.
     ranking = sorted(range(len(results)), key=lambda index: results[index]["miss_rate"])
     comparison = comparison_cells(results)
 
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined)
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
     return environment.from_string(_page_file("report.html")).render(
-        summary=summary.figures,
-        run=describe_run(summary.figures, results),
+        summary=figures,
+        run=describe_run(figures, results),
         best=comparison[ranking[0]],
         tied=[
             each["policy"]

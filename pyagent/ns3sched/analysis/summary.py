@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from ns3sched.analysis.causes import find_causes
-from ns3sched.analysis.tables import PolicyTables
 from ns3sched.analysis.tally import Tally
 from ns3sched.experiments.comparison import compare
+from ns3sched.experiments.recordings import distinct_episodes
 from ns3sched.progress import progress_bar
 from ns3sched.traces.folder import Trace
+from ns3sched.traces.tables import PolicyTables
 
 
 @dataclass(frozen=True)
@@ -28,14 +29,16 @@ class Summary:
 def summarize(trace: Trace, *, progress: bool = True) -> Summary:
     """Read the trace once and work out the figures of each policy and link."""
     scores, details = [], []
+    causes = [cause.key for cause in trace.analysis.causes]
+    distinct = distinct_episodes(trace.scenario, trace.pool)
     total = len(trace.policies) * trace.episodes * trace.layout.packets
     with progress_bar("analyzing", total, "packets", show=progress) as bar:
         for policy in trace.policies:
             tables = PolicyTables(trace, policy)
-            tally = Tally(policy, tables.links)
+            tally = Tally(policy, trace.layout.links, causes, distinct)
             for window in tables.windows():
                 packets = tables.packets(window)
-                tally.add(packets, find_causes(tables, window, packets))
+                tally.add(packets, find_causes(trace.analysis, tables, window, packets))
                 bar.update(len(packets))
             score, detail = tally.finish()
             scores.append(score)

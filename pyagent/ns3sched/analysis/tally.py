@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from ns3sched.analysis.causes import CAUSES, ON_TIME
+from ns3sched.analysis.causes import ON_TIME
 from ns3sched.bridge.batch import COUNTS, OUTCOMES
 from ns3sched.experiments.comparison import Score
 from ns3sched.experiments.statistics import rate_interval
@@ -18,13 +18,15 @@ CCDF_POINTS = 80
 class Tally:
     """Counts by episode and link, each delivered packet's delay, and the runs of consecutive misses."""
 
-    def __init__(self, policy: str, links: int) -> None:
+    def __init__(self, policy: str, links: int, causes: list[str], distinct_episodes: float) -> None:
         self.policy = policy
         self._links = links
+        self._distinct = distinct_episodes
         self._counts: list[pl.DataFrame] = []
         self._runs: list[pl.DataFrame] = []
         self._delays_ns: dict[int, list[np.ndarray]] = defaultdict(list)
-        self._causes = np.zeros((links, len(CAUSES)), np.int64)
+        self._cause_keys = causes
+        self._causes = np.zeros((links, len(causes)), np.int64)
 
     def add(self, packets: pl.DataFrame, causes: np.ndarray) -> None:
         """Take the next window's packets, in order, with the cause of each."""
@@ -36,12 +38,15 @@ class Tally:
             (pl.col("size_bytes") * on_time).sum().alias("on_time_bytes"),
             pl.col("end_ns").max(),
         )
+        # Polars counts in 32 bits, which do for a window but not for the sums over an episode.
+        counts = counts.cast(pl.Int64)
         # A run of misses is known by the number of on-time packets before it on its link.
         runs = (
             packets.with_columns(run=on_time.cum_sum().over("episode", "link"))
             .filter(~on_time)
             .group_by("episode", "link", "run")
             .len("length")
+            .cast(pl.Int64)
         )
         if packets["packet"][0] > 0:
             earlier = self._counts.pop()
@@ -82,16 +87,18 @@ class Tally:
         links = [
             {
                 "link": link,
-                **_outcome_figures(link_counts.get((link,), counts.clear()), seconds),
-                **_miss_figures(self._causes[link], link_runs.get((link,), runs.clear())["length"]),
+                **_outcome_figures(link_counts.get((link,), counts.clear()), seconds, self._distinct),
+                **_miss_figures(
+                    self._cause_keys, self._causes[link], link_runs.get((link,), runs.clear())["length"]
+                ),
                 **_delay_figures(delays[link]),
             }
             for link in range(self._links)
         ]
         used = [link for link in links if link["offered"]]
-        return Score.from_episodes(self.policy, episodes), {
-            **_outcome_figures(episodes, seconds),
-            **_miss_figures(self._causes.sum(axis=0), runs["length"]),
+        return Score.from_episodes(self.policy, episodes, self._distinct), {
+            **_outcome_figures(episodes, seconds, self._distinct),
+            **_miss_figures(self._cause_keys, self._causes.sum(axis=0), runs["length"]),
             **_delay_figures(np.concatenate(delays)),
             "jain_fairness": jain_index([link["on_time"] / link["offered"] for link in used]),
             "jain_fairness_goodput": jain_index([link["goodput_bps"] for link in used]),
@@ -105,20 +112,20 @@ def jain_index(shares: list[float]) -> float | None:
     return sum(shares) ** 2 / (len(shares) * squares) if squares else None
 
 
-def _outcome_figures(episodes: pl.DataFrame, seconds: float) -> dict[str, Any]:
+def _outcome_figures(episodes: pl.DataFrame, seconds: float, distinct: float) -> dict[str, Any]:
     offered, on_time = episodes["offered"].to_numpy(), episodes["on_time"].to_numpy()
-    rate = rate_interval(offered - on_time, offered)
+    rate = rate_interval(offered - on_time, offered, distinct)
     return {
-        **{name: int(episodes[name].cast(pl.Int64).sum()) for name in COUNTS},
+        **{name: int(episodes[name].sum()) for name in COUNTS},
         "miss_rate": rate.value if len(offered) else None,
         "miss_rate_ci95": [rate.low, rate.high],
         "goodput_bps": float(8 * int(episodes["on_time_bytes"].sum()) / seconds) if seconds else 0.0,
     }
 
 
-def _miss_figures(causes: np.ndarray, runs: pl.Series) -> dict[str, Any]:
+def _miss_figures(keys: list[str], causes: np.ndarray, runs: pl.Series) -> dict[str, Any]:
     return {
-        "causes": {cause.key: int(count) for cause, count in zip(CAUSES, causes, strict=True)},
+        "causes": dict(zip(keys, causes.tolist(), strict=True)),
         "miss_runs": {
             "count": len(runs),
             "median": runs.median(),

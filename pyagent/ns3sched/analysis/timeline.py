@@ -1,18 +1,21 @@
 """The part of one episode that the report draws packet by packet. Times are in milliseconds."""
 
-import shlex
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from ns3sched.analysis.causes import find_causes
-from ns3sched.analysis.tables import PolicyTables, Window
 from ns3sched.traces.folder import Trace
+from ns3sched.traces.names import whatif_commands
+from ns3sched.traces.tables import PolicyTables, Window, one
 
 # These bound the report's size, whatever the trace's.
 MOST_PACKETS = 2_000
 MOST_PACKETS_OF_ALL_POLICIES = 20_000
 MOST_CHANNEL_ROWS = 80_000
+# The channel table may skip any idle stretch that is longer.
+IDLE_SLOTS = 1_000
 
 
 def timeline_data(trace: Trace, episode: int, first_packet: int) -> dict[str, Any]:
@@ -20,11 +23,9 @@ def timeline_data(trace: Trace, episode: int, first_packet: int) -> dict[str, An
     tables = [PolicyTables(trace, policy) for policy in trace.policies]
     fitting = int(MOST_CHANNEL_ROWS / tables[0].rows_a_packet)
     count = max(1, min(MOST_PACKETS, MOST_PACKETS_OF_ALL_POLICIES // len(tables), fitting))
-    window = Window(range(episode, episode + 1), range(trace.layout.packets)[first_packet:][:count])
+    window = Window(one(episode), range(trace.layout.packets)[first_packet:][:count])
     played = [each.packets(window) for each in tables]
-    # A policy's channel rows stop when its episode does, so take them from the one that ended last.
-    ends_ns = [int(packets["end_ns"].to_numpy().max()) for packets in played]
-    longest = tables[ends_ns.index(max(ends_ns))]
+    commands = whatif_commands(trace)
     return {
         "episode": episode,
         "slot": trace.layout.slot_ns / 1e6,
@@ -33,49 +34,59 @@ def timeline_data(trace: Trace, episode: int, first_packet: int) -> dict[str, An
         "size_bytes": played[0]["size_bytes"].to_list(),
         "arrival": _milliseconds(played[0]["arrival_ns"]),
         "deadline": _milliseconds(played[0]["deadline_ns"]),
-        **_channel(longest, window, played[0]["arrival_ns"][0], max(ends_ns)),
+        "links": trace.layout.links,
+        "strip": _strip(trace, tables, window, played),
         "policies": [
             {
                 "link": packets["link"].to_list(),
                 "start": _milliseconds(packets["start_ns"]),
                 "end": _milliseconds(packets["end_ns"]),
                 "outcome": packets["outcome"].to_list(),
-                "cause": find_causes(each, window, packets).tolist(),
-                "whatif": _whatif_command(trace, policy, episode),
+                "cause": find_causes(trace.analysis, each, window, packets).tolist(),
+                "whatif": commands[policy] and f"{commands[policy]} --episode {episode}",
             }
             for policy, each, packets in zip(trace.policies, tables, played, strict=True)
         ],
     }
 
 
-def _whatif_command(trace: Trace, policy: str, episode: int) -> str | None:
-    """All but ``--packet``. No command can replay a policy that was a Python object."""
-    source = trace.sources[policy]
-    words = ["ns3sched", "whatif", ".", "--policy", source or "", "--episode", str(episode)]
-    return source and shlex.join(words + (["--simulator", trace.simulator] if trace.simulator else []))
+def _strip(
+    trace: Trace, tables: list[PolicyTables], window: Window, played: list[pl.DataFrame]
+) -> dict[str, Any] | None:
+    """Each link's channel. A policy's rows hold only while it is busy, so those of all are put together."""
+    if not (strip := trace.analysis.strip(tables[0].channel_columns)):
+        return None
+    slot_ns, links = trace.layout.slot_ns, pl.DataFrame({"link": range(trace.layout.links)})
+    arrivals = played[0]["arrival_ns"].to_numpy() // slot_ns
+    busy_until = np.maximum.accumulate([packets["end_ns"].to_numpy() // slot_ns + 1 for packets in played], 1)
+    idle = arrivals[1:] - busy_until[:, :-1] > IDLE_SLOTS
 
+    def of_each_link(slots: np.ndarray) -> pl.DataFrame:
+        return pl.DataFrame({"slot": slots[: MOST_CHANNEL_ROWS // len(links) + 1]}).join(links, how="cross")
 
-def _channel(tables: PolicyTables, window: Window, from_ns: int, to_ns: int) -> dict[str, Any]:
-    slot_ns, downlink = tables.layout.slot_ns, tables.layout.model == "downlink"
-    slots = range(from_ns // slot_ns, to_ns // slot_ns + 1)
-    rows = tables.channel(window, slots, *(("rate_bps", "good") if downlink else ("gain",))).sort("slot")
-    if len(rows) > MOST_CHANNEL_ROWS:
-        to_ns = rows["slot"][MOST_CHANNEL_ROWS] * slot_ns
-    decibels = 10 * pl.col("gain").clip(1e-9).log10()
-    rows = rows.head(MOST_CHANNEL_ROWS).with_columns(
-        value=(pl.col("rate_bps") / 1e6).round_sig_figs(3) if downlink else decibels.round(1)
-    )
-    links = [rows.filter(link=link) for link in range(tables.links)]
+    parts = []
+    for each, until, resumes in zip(tables, busy_until[:, -1], idle, strict=True):
+        rows = each.channel(window.episodes, range(arrivals[0], until), *each.channel_columns).sort("slot")
+        rows = rows.select("slot", "link", value=strip.value, bad=strip.bad)
+        # A value that is the same after an idle stretch as before it got no new row.
+        resumed = of_each_link(arrivals[1:][resumes]).sort("slot")
+        parts += [rows, resumed.join_asof(rows, on="slot", by="link", check_sortedness=False)]
+    parts.append(of_each_link(busy_until.max(axis=0)[:-1][idle.all(axis=0)]))
+    rows = pl.concat(parts, how="diagonal").unique(["slot", "link"], keep="first").sort("slot", "link")
+    if rows["value"].is_null().all():
+        return None
+    last_slot = rows["slot"][MOST_CHANNEL_ROWS] if len(rows) > MOST_CHANNEL_ROWS else busy_until.max()
+    rows = rows.head(MOST_CHANNEL_ROWS).with_columns(pl.when(pl.col("value").is_finite()).then("value"))
     return {
-        "unit": "Mbit/s" if downlink else "dB",
-        "channel_until": to_ns / 1e6,
-        "channel": [
+        **{name: getattr(strip, name) for name in ("name", "caption", "limits", "height")},
+        "until": int(last_slot) * slot_ns / 1e6,
+        "links": [
             {
                 "from": _milliseconds(link["slot"] * slot_ns),
                 "value": link["value"].to_list(),
-                "good": link["good"].cast(pl.UInt8).to_list() if downlink else None,
+                "bad": None if strip.bad is None else link["bad"].cast(pl.UInt8).to_list(),
             }
-            for link in links
+            for link in (rows.filter(link=link) for link in links["link"])
         ],
     }
 

@@ -1,83 +1,98 @@
 """The trace folder: its files, and opening one."""
 
+import hashlib
+import json
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from ns3sched.bridge.layout import Layout
+from ns3sched.checksums import verify
 from ns3sched.errors import UserError
+from ns3sched.models import part
 from ns3sched.scenario import Scenario, load_scenario
 from ns3sched.scenario.scenario import SAVED_NAME
 from ns3sched.storage import read_manifest
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from ns3sched.models.plain.analysis import Analysis
+
+FORMAT = 2
 MANIFEST = "trace.json"
-TABLES = ("packets", "channel", "decisions")
-
-
-def table_path(folder: Path, table: str) -> Path:
-    """Where a finished trace keeps one of ``TABLES``."""
-    return folder / f"{table}.parquet"
+TABLES = {table: f"{table}.parquet" for table in ("packets", "channel", "decisions")}
 
 
 @dataclass(frozen=True)
 class Trace:
     """A finished trace. Every policy played episodes 0 to ``episodes - 1`` of one seed and pool.
 
-    :param name: the scenario's, as the user gave it
-    :param policies: their names, in the order played
-    :param sources: what rebuilds each policy; None for one that was a Python object
-    :param simulator: the user's own build, if that was used
+    :param name: the scenario's
+    :param sources: by policy, in the order played, what rebuilds it; None for one that was a Python object
+    :param simulator: the user's own build, if that was used. Its path, and a source's, count from ``folder``
     """
 
     folder: Path
     name: str
     seed: int
-    pool: str
+    pool: Literal["train", "test"]
     episodes: int
-    policies: list[str]
     sources: dict[str, str | None]
     simulator: str | None
     layout: Layout
     versions: dict[str, str]
+
+    @property
+    def policies(self) -> list[str]:
+        """Their names, in the order played."""
+        return list(self.sources)
 
     @cached_property
     def scenario(self) -> Scenario:
         """The resolved scenario, with its recordings."""
         return load_scenario(self.folder / SAVED_NAME)
 
+    @cached_property
+    def analysis(self) -> "Analysis":
+        """What is particular to the scenario's model."""
+        return part(self.layout.model, "analysis").Analysis(self.layout)
+
     @property
     def tables(self) -> dict[str, Path]:
         """The Parquet files, by table."""
-        return {table: table_path(self.folder, table) for table in TABLES}
+        return {table: self.folder / name for table, name in TABLES.items()}
+
+
+def content_checksum(manifest: Mapping[str, Any]) -> str:
+    """The SHA-256 of all that a manifest says, however it is indented."""
+    content = {key: value for key, value in manifest.items() if key not in ("format", "checksum")}
+    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
 
 
 def open_trace(folder: str | os.PathLike[str]) -> Trace:
-    """Open a trace folder, refusing one that is unfinished or has lost a part."""
+    """Open a trace folder, refusing one that is unfinished or damaged."""
     path = Path(folder)
     manifest = read_manifest(path / MANIFEST, FORMAT, "trace folder")
     if manifest.get("finished") is not True:
         raise UserError(f"{path} is an unfinished trace: its run was interrupted, or is still going")
-    try:
-        _check_tables(path, manifest["table_bytes"])
-        return Trace(
-            folder=path,
-            name=manifest["scenario"],
-            policies=list(manifest["policies"]),
-            sources=dict(manifest["policies"]),
-            layout=Layout.from_json(manifest["layout"]),
-            **{key: manifest[key] for key in ("seed", "pool", "episodes", "simulator", "versions")},
-        )
-    except (KeyError, TypeError) as error:
-        raise UserError(f"{path / MANIFEST} is damaged: {error!r}") from error
+    if manifest["format"] == 1:
+        from ns3sched.traces.first_format import open_first_format
+
+        return open_first_format(path, manifest)
+    if manifest.get("checksum") != content_checksum(manifest):
+        raise UserError(f"{path / MANIFEST} is damaged or was changed: its checksum does not match")
+    verify(path, manifest["checksums"])
+    return described_trace(path, manifest)
 
 
-def _check_tables(folder: Path, sizes: dict[str, Any]) -> None:
-    for table in TABLES:
-        path = table_path(folder, table)
-        if not path.is_file():
-            raise UserError(f"{folder} is not a whole trace: {path.name} is missing")
-        if path.stat().st_size != sizes[table]:
-            raise UserError(f"{folder} is not a whole trace: {path.name} was cut short or changed")
+def described_trace(folder: Path, manifest: Mapping[str, Any]) -> Trace:
+    """The trace that a manifest of the newest format describes."""
+    return Trace(
+        folder=folder,
+        name=manifest["scenario"],
+        sources=manifest["policies"],
+        layout=Layout.from_json(manifest["layout"]),
+        **{key: manifest[key] for key in ("seed", "pool", "episodes", "simulator", "versions")},
+    )

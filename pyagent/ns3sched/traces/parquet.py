@@ -12,7 +12,10 @@ from ns3sched.bridge.batch import OUTCOMES
 Columns = Mapping[str, np.ndarray]
 
 # The simulator writes -1 for these columns' nulls.
-_NULLABLE = {"packets": "start_ns", "decisions": "packet"}
+NULLABLE = {"packets": "start_ns", "decisions": "packet"}
+CHANNEL_KEYS = ("episode", "slot", "link")
+# Readers skip row groups by these.
+_INDEXED = ("policy", "episode", "packet", "decision", "slot", "start_ns", "end_ns")
 
 
 class TableFile:
@@ -20,7 +23,8 @@ class TableFile:
 
     def __init__(self, path: Path, table: str) -> None:
         self.path = path
-        self._nullable = _NULLABLE.get(table)
+        self._table = table
+        self._nullable = NULLABLE.get(table)
         self._writer: pq.ParquetWriter | None = None
 
     def write_group(self, policy: str, chunks: Sequence[Columns]) -> None:
@@ -32,7 +36,8 @@ class TableFile:
             pa.field(name, array.type, name == self._nullable) for name, array in columns.items()
         )
         self._writer = self._writer or self._open(schema)
-        self._writer.write_table(pa.table(columns, schema=schema), row_group_size=max(rows, 1))
+        if rows:
+            self._writer.write_table(pa.table(columns, schema=schema), row_group_size=rows)
 
     def close(self) -> None:
         """Write the footer, without which no reader takes the file."""
@@ -40,28 +45,26 @@ class TableFile:
             self._writer.close()
 
     def _array(self, name: str, parts: list[np.ndarray]) -> pa.Array:
-        if name == "outcome":
+        if (self._table, name) == ("packets", "outcome"):
             return _labels(np.concatenate(parts, dtype=np.int32), OUTCOMES)
-        if name == "good":
+        if parts[0].dtype in (bool, np.uint8):
             return pa.array(np.concatenate(parts) != 0)
         # 64 bits with a sign, so that users' arithmetic on the columns cannot wrap around.
         values = np.concatenate(parts, dtype=np.float64 if parts[0].dtype.kind == "f" else np.int64)
         return pa.array(values, mask=values < 0 if name == self._nullable else None)
 
     def _open(self, schema: pa.Schema) -> pq.ParquetWriter:
+        whole = [field.name for field in schema if field.type == pa.int64()]
         # Differences pack counters and times into a few bits each, faster than any compressor.
-        deltas = [field.name for field in schema if field.type == pa.int64() and field.name != "rate_bps"]
+        # A channel's whole numbers, such as rates, rather take a few values again and again.
+        deltas = CHANNEL_KEYS if self._table == "channel" else whole
         return pq.ParquetWriter(
             self.path,
             schema,
-            use_dictionary=[
-                name for name in ("policy", "outcome", "rate_bps", "reward") if name in schema.names
-            ],
+            use_dictionary=[name for name in ("policy", "outcome", "reward", *whole) if name not in deltas],
             column_encoding=dict.fromkeys(deltas, "DELTA_BINARY_PACKED"),
             compression="none",
-            write_statistics=[
-                name for name in ("policy", "episode", "packet", "slot") if name in schema.names
-            ],
+            write_statistics=[name for name in _INDEXED if name in ("policy", *deltas)],
             write_batch_size=16384,
             # Readers then see the labels as plain strings.
             store_schema=False,

@@ -1,7 +1,8 @@
 """Playing a recorded episode again, as it was or with one action changed."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,15 +10,17 @@ import polars as pl
 
 from ns3sched.bridge.batch import OUTCOMES, Batch, Wait
 from ns3sched.bridge.worlds import Worlds
+from ns3sched.cores import usable_cores
 from ns3sched.errors import UserError
 from ns3sched.progress import progress_bar
 from ns3sched.traces.folder import Trace
+from ns3sched.traces.parquet import Columns
+from ns3sched.traces.tables import PolicyTables, one
 
-Act = str | Callable[[np.ndarray, np.ndarray], Any]
 Intervention = tuple[int, int]  # a decision's index, and the action to take there
 
-_MOST_WORLDS = 1024
-_MOST_NUMBERS = 2**19  # observations, masks and users, over all worlds: large scenarios get fewer worlds
+# The share of an agent's decisions in which rounding may break a near tie another way.
+_NEAR_TIES = 1e-5
 _COMPARED = {
     "decisions": ["decision", "slot", "action"],
     "packets": ["packet", "link", "size_bytes", "arrival_ns", "deadline_ns", "end_ns"],
@@ -34,77 +37,107 @@ class Ending(NamedTuple):
 
 @dataclass(frozen=True)
 class Replay:
-    """One policy's episode in a trace, with a packet to watch."""
+    """One policy's episode in a trace, with a packet to watch.
+
+    :param act: the policy, as ``Worlds.play`` takes it
+    :param decisions: how many the recorded episode has
+    :param pins: the recorded actions that are taken in place of the policy's
+    """
 
     trace: Trace
     policy: str
-    act: Act
+    tables: PolicyTables
+    act: Any
     episode: int
     packet: int
+    decisions: int
     worlds_options: dict[str, Any]
+    pins: list[Intervention] = field(default_factory=list)
 
-    def recorded(self, table: str) -> pl.DataFrame:
-        """The episode's rows of ``packets`` or ``decisions``, in order."""
-        rows = pl.scan_parquet(self.trace.tables[table], glob=False)
-        return rows.filter(policy=self.policy, episode=self.episode).sort(_COMPARED[table][0]).collect()
+    def verify(self, watched: Sequence[int], *, near_ties: bool) -> tuple[Wait, ...]:
+        """Check that the episode plays out as recorded, and describe the watched decisions.
 
-    def verify(self, recorded: dict[str, pl.DataFrame]) -> tuple[Wait, ...]:
-        """Check that the episode plays out as recorded, and return the decisions that the packet met."""
+        :param near_ties: pin the few departures that rounding can explain, rather than refuse them
+        """
+        expected = self.decisions * _NEAR_TIES
+        most_pins = int(1 + 2 * expected + 10 * math.sqrt(expected)) if near_ties else 0
         with Worlds(self.trace.scenario, 1, **self.worlds_options) as worlds:
-            batches = [
-                batch for batch in self._play(worlds, [None], trace=True) if batch.trace or batch.watched
-            ]
-        for table, names in _COMPARED.items():
-            chunks = [columns for batch in batches for name, columns in batch.trace if name == table]
-            replayed = pl.DataFrame(
-                {name: np.concatenate([chunk[name] for chunk in chunks]) for name in names}
-            )
-            both = pl.concat([replayed.cast(pl.Int64), recorded[table].select(names)])
-            if len(unmatched := both.filter(both.is_unique())):
-                raise self.divergence(f"at {names[0]} {unmatched[names[0]].min()!r}")
-        return batches[-1].watched[0].waits
+            while not isinstance(found := self._follow(worlds, watched), tuple):
+                pin = found.select("decision", "action").row(0) if "action" in found and len(found) else None
+                if pin is None or pin in self.pins or len(self.pins) == most_pins:
+                    raise self.divergence(
+                        f"at {found.columns[0]} {found[0, 0]}" if len(found) else "at its end"
+                    )
+                self.pins.append(pin)
+        return found
+
+    def _follow(self, worlds: Worlds, watched: Sequence[int]) -> tuple[Wait, ...] | pl.DataFrame:
+        """The watched decisions or, as soon as the replay departs, the recorded rows that it lacks."""
+        chunks: dict[str, list[Columns]] = {table: [] for table in _COMPARED}
+        rows, enough = 0, 2**12
+        for batch in self._play(worlds, [None], trace=True, watch_decisions=watched):
+            for table, columns in batch.trace:
+                if table in chunks and len(columns["episode"]):
+                    chunks[table].append(columns)
+                    rows += len(columns["episode"])
+            if rows >= enough or batch.watched:
+                for table, names in _COMPARED.items():
+                    if chunks[table] and (lacking := self._compare(table, names, chunks[table])) is not None:
+                        return lacking
+                    chunks[table] = []
+                rows, enough = 0, min(2 * enough, 2**19)
+        if batch.finished["decisions"][0] != self.decisions:
+            return pl.DataFrame()
+        return batch.watched[0].waits
+
+    def _compare(self, table: str, names: list[str], chunks: list[Columns]) -> pl.DataFrame | None:
+        columns = {name: np.concatenate([chunk[name] for chunk in chunks], dtype=np.int64) for name in names}
+        key = names[0]
+        within = {key: range(columns[key].min(), columns[key].max() + 1)}
+        recorded = self.tables.rows(table, *names, episode=one(self.episode), **within)
+        unmatched = pl.DataFrame(columns).join(recorded, on=names, how="anti")
+        return recorded.join(unmatched, on=key, how="semi").sort(key) if len(unmatched) else None
 
     def intervene(
-        self, plan: Sequence[Intervention], decisions: int, *, progress: bool
-    ) -> dict[Intervention, Ending]:
-        """Play the episode once for each intervention, side by side.
-
-        :param decisions: the recorded episode's, by which the progress bar goes
-        """
-        endings: dict[Intervention, Ending] = {}
-        if not plan:
-            return endings
-        layout = self.trace.layout
-        room = _MOST_NUMBERS // (layout.size + layout.actions + len(layout.constants.get("good_bps", ())))
-        rounds = -(-len(plan) // min(_MOST_WORLDS, max(room, 1)))
-        count = -(-len(plan) // rounds)
+        self, plan: Sequence[Intervention], actual: Ending, most_worlds: int, *, progress: bool
+    ) -> dict[Intervention | None, Ending]:
+        """Play the episode once for each intervention, side by side."""
+        # An unchanged replay runs beside the others as a control, against policies that mix their worlds.
+        tasks = [*plan, None]
+        rounds = math.ceil(len(tasks) / most_worlds)
+        count = math.ceil(len(tasks) / rounds)
+        options = ({} if callable(self.act) else {"processes": usable_cores()}) | self.worlds_options
+        endings = {}
         with (
-            Worlds(self.trace.scenario, count, **self.worlds_options) as worlds,
-            progress_bar("alternatives", len(plan), "replays", show=progress) as bar,
+            Worlds(self.trace.scenario, count, **options) as worlds,
+            progress_bar("alternatives", len(tasks), "replays", show=progress) as bar,
         ):
-            for first in range(0, len(plan), count):
+            for first in range(0, len(tasks), count):
                 # The last round overlaps the one before it rather than leave worlds without a task.
-                share = plan[min(first, len(plan) - count) :][:count]
+                start = min(first, len(tasks) - count)
+                share = tasks[start : start + count]
                 for step, batch in enumerate(self._play(worlds, share)):
                     for watched, totals in zip(batch.watched, batch.finished, strict=True):
                         misses = int(totals["offered"] - totals["on_time"])
-                        endings[share[watched.world]] = Ending(
-                            OUTCOMES[watched.outcome], watched.end_ns, misses
-                        )
+                        ending = Ending(OUTCOMES[watched.outcome], watched.end_ns, misses)
+                        endings[share[watched.world]] = ending
                     # Under a Python policy all replays end at about the same step.
-                    underway = 0 if isinstance(self.act, str) else first + count * step // decisions
-                    bar.update(min(max(len(endings), underway, bar.n), len(plan)) - bar.n)
+                    underway = first + count * step // self.decisions if callable(self.act) else 0
+                    bar.update(min(max(len(endings), underway, bar.n), len(tasks)) - bar.n)
+        if endings[None] != actual:
+            raise self.divergence("when played beside others")
         return endings
 
     def divergence(self, where: str) -> UserError:
         """The refusal of a replay that is not the recorded episode."""
         return UserError(
             f"replaying {self.policy} departs from the recorded episode {self.episode} {where}: the policy "
-            "or the simulator has changed since the run, or the policy draws random numbers or keeps state"
+            "or the simulator has changed since the run, or the policy draws random numbers or keeps state "
+            "outside its memory"
         )
 
     def _play(
-        self, worlds: Worlds, interventions: Sequence[Intervention | None], trace: bool = False
+        self, worlds: Worlds, interventions: Sequence[Intervention | None], **options: Any
     ) -> Iterator[Batch]:
         return worlds.play(
             self.act,
@@ -113,5 +146,6 @@ class Replay:
             first_episode=self.episode,
             watch_packet=self.packet,
             interventions=interventions,
-            trace=trace,
+            pins=self.pins,
+            **options,
         )

@@ -1,17 +1,23 @@
-"""Counterfactuals for one packet: what each other action would have done to it, and to its episode.
+"""Counterfactuals for one packet: what other actions would have done to it, and to its episode.
 
 An episode's noise does not depend on the actions. So replaying it with one action changed is an exact
 intervention, not an estimate.
 """
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import check_whole_number
 from ns3sched.errors import UserError
+from ns3sched.experiments.policies import resolve_policy
+from ns3sched.traces.budget import Load, most_telling, spread
 from ns3sched.traces.folder import Trace
-from ns3sched.traces.replay import Act, Ending, Replay
+from ns3sched.traces.names import find_policy, find_simulator
+from ns3sched.traces.replay import Ending, Replay
+from ns3sched.traces.tables import PolicyTables, one
+
+MOST_REPLAYS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -43,11 +49,19 @@ class WhatIf:
     :param packet: its row of the packets table
     :param misses: the recorded episode's total
     :param decisions: how many were made while it was queued
+    :param blocking_decision: if none was, the earlier one that stood in its way
+    :param decisions_left_out: those whose choices were not even listed
+    :param alternatives_left_out: those of the other decisions that were not replayed
+    :param pinned_decisions: near ties at which an agent was held to its recorded action
     """
 
     packet: dict[str, Any]
     misses: int
     decisions: int
+    blocking_decision: int | None
+    decisions_left_out: int
+    alternatives_left_out: int
+    pinned_decisions: list[int]
     alternatives: list[Alternative]
 
 
@@ -57,59 +71,73 @@ def what_if(
     episode: int,
     packet: int,
     *,
-    act: Act | None = None,
+    act: Any = None,
+    replays: int | None = None,
     progress: bool = True,
     **worlds_options: Any,
 ) -> WhatIf:
-    """Replay every other allowed action at each decision that a packet waited through.
+    """Replay other allowed actions at the decisions that a packet waited through, the most telling first.
 
     :param policy: its name in the trace
-    :param act: the policy itself, as a function of observations and masks; a baseline needs none
+    :param act: the policy itself, if it was a Python object
+    :param replays: the most alternatives to replay; by default as many as take a few seconds
     :param worlds_options: ``simulator``, ``timeout`` and ``processes``, as for ``Worlds``
     """
-    if policy not in trace.policies:
-        raise UserError(f"{trace.folder} has no policy {policy}, only {', '.join(trace.policies)}")
+    layout, analysis = trace.layout, trace.analysis
     episode = check_whole_number("the episode", episode, 0, trace.episodes - 1)
-    packet = check_whole_number("the packet", packet, 0, trace.layout.packets - 1)
-    replay = Replay(trace, policy, policy if act is None else act, episode, packet, worlds_options)
-    recorded = {table: replay.recorded(table) for table in ("packets", "decisions")}
-    waits = replay.verify(recorded)
-    row = recorded["packets"].row(packet, named=True)
-    actual = Ending(row["outcome"], row["end_ns"], int((recorded["packets"]["outcome"] != "on_time").sum()))
+    packet = check_whole_number("the packet", packet, 0, layout.packets - 1)
+    if replays is not None:
+        replays = check_whole_number("replays", replays, 1, MOST_REPLAYS)
+    simulator = worlds_options["simulator"] = find_simulator(trace, worlds_options.get("simulator"))
+    policy, source = (
+        (policy, act) if act is not None and policy in trace.sources else find_policy(trace, policy)
+    )
+    if act is None and source is None:
+        raise UserError(f"{policy} was a Python object: pass it to ns3sched.traces.whatif.what_if as act")
+    is_agent = act is None and Path(source).is_dir() and source not in layout.baselines
+    act = resolve_policy(source if act is None else act, layout, own_simulator=bool(simulator)).act
 
-    # The action taken runs beside the others as a control: it must change nothing.
-    plan = [(wait.decision, action) for wait in waits for action in sorted({wait.action, *wait.allowed})]
-    endings = replay.intervene(plan, len(recorded["decisions"]), progress=progress)
+    tables, episodes = PolicyTables(trace, policy), one(episode)
+    row = tables.rows("packets", episode=episodes, packet=one(packet)).row(0, named=True)
+    load = Load.read(tables, episode, (row["arrival_ns"], row["end_ns"]))
+    replays = replays or load.replays(layout, act)
+    # A packet is queued at the decision that sends it, even if sending takes no time.
+    until_ns = max(row["end_ns"] - 1, row["start_ns"] or -1)
+    slots = range(-(-row["arrival_ns"] // layout.slot_ns), until_ns // layout.slot_ns + 1)
+    met = tables.rows("decisions", episode=episodes, slot=slots).sort("decision")
+    considered = met if len(met) else analysis.blocking_decision(tables, row)
+    listed = considered[spread(len(considered))[: load.most_decisions(layout, replays)]].sort("decision")
+
+    replay = Replay(trace, policy, tables, act, episode, packet, load.decisions, worlds_options)
+    waits = replay.verify(listed["decision"].to_list(), near_ties=is_agent)
+    chosen = most_telling(waits, analysis.rank_actions(tables, row, waits) if waits else [], replays)
+    plan = [(waits[index].decision, waits[index].allowed[place]) for index, place in chosen]
+    actual = Ending(row["outcome"], row["end_ns"], load.misses)
+    endings = replay.intervene(plan, actual, load.most_worlds(layout), progress=progress) if plan else {}
     alternatives = []
-    for wait in waits:
-        if endings[wait.decision, wait.action] != actual:
-            raise replay.divergence(f"after decision {wait.decision}")
-        taken = _describe(trace.layout, wait.action, recorded["decisions"]["packet"][wait.decision])
-        for action, subject in zip(wait.allowed, wait.packets, strict=True):
-            if action != wait.action:
-                ending = endings[wait.decision, action]
-                alternatives.append(
-                    Alternative(
-                        decision=wait.decision,
-                        slot=wait.slot,
-                        taken_action=wait.action,
-                        taken_description=taken,
-                        action=action,
-                        description=_describe(trace.layout, action, subject),
-                        delivered=ending.outcome == "on_time",
-                        change_in_misses=ending.misses - actual.misses,
-                        **ending._asdict(),
-                    )
-                )
-    return WhatIf(row, actual.misses, len(waits), alternatives)
-
-
-def _describe(layout: Layout, action: int, packet: int | None) -> str:
-    """An action in words, given the packet that it sends or routes."""
-    acts_on_packet = packet is not None and packet >= 0
-    if layout.model == "downlink":
-        return f"send {packet}" if acts_on_packet else "wait"
-    splits = layout.constants["split_rates"]
-    queue, split = divmod(action, len(splits))
-    rates = f"rates ({', '.join(f'{rate:g}' for rate in splits[split])})"
-    return f"{packet} to stream {queue}, {rates}" if acts_on_packet else rates
+    for (index, place), (decision, action) in zip(chosen, plan, strict=True):
+        wait, ending = waits[index], endings[decision, action]
+        subject = wait.packets[place]
+        alternatives.append(
+            Alternative(
+                decision=decision,
+                slot=wait.slot,
+                taken_action=wait.action,
+                taken_description=analysis.describe_action(wait.action, listed["packet"][index]),
+                action=action,
+                description=analysis.describe_action(action, subject if subject >= 0 else None),
+                delivered=ending.outcome == "on_time",
+                change_in_misses=ending.misses - actual.misses,
+                **ending._asdict(),
+            )
+        )
+    return WhatIf(
+        packet={"policy": policy, **row},
+        misses=actual.misses,
+        decisions=len(met),
+        blocking_decision=listed["decision"][0] if len(listed) > len(met) else None,
+        decisions_left_out=len(considered) - len(listed),
+        alternatives_left_out=sum(len(set(wait.allowed) - {wait.action}) for wait in waits) - len(plan),
+        pinned_decisions=[decision for decision, _ in replay.pins],
+        alternatives=alternatives,
+    )

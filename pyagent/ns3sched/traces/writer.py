@@ -12,13 +12,19 @@ from typing import Any, Self
 
 from ns3sched.bridge.batch import Batch
 from ns3sched.bridge.layout import Layout
+from ns3sched.bridge.native import find_simulator
+from ns3sched.checksums import checksums
 from ns3sched.errors import UserError
 from ns3sched.scenario import Scenario
 from ns3sched.storage import claim_folder, versions, write_manifest
-from ns3sched.traces.folder import FORMAT, MANIFEST, TABLES, table_path
+from ns3sched.traces.folder import FORMAT, MANIFEST, TABLES, content_checksum
+from ns3sched.traces.names import is_python_file, shared_names
 from ns3sched.traces.parquet import Columns, TableFile
 
 ROW_GROUP_ROWS = 2**18
+# All of a training folder but its learning curve.
+_POLICY_FILES = ("training.json", "checkpoint.safetensors", "scenario.toml", "*trace.csv")
+_TRAINED_SCHEDULER = re.compile(r"ns3::TrainedScheduler\[Folder=([^|]*)\]")
 
 
 class TraceWriter:
@@ -45,12 +51,12 @@ class TraceWriter:
     ) -> None:
         self.folder = claim_folder(folder)
         self._scenario = scenario
-        self._sources = sources or {}
+        self._sources = dict(sources or {})
         self._manifest: dict[str, Any] = {
-            "scenario": scenario.name,
+            "scenario": shared_names([scenario.name])[scenario.name],
             "seed": int(seed),
             "pool": pool,
-            "simulator": simulator and str(Path(simulator).resolve()),
+            "simulator": simulator and self._relative(find_simulator(simulator)),
             "versions": versions("pyarrow"),
             "layout": layout.to_json(),
         }
@@ -60,7 +66,7 @@ class TraceWriter:
         self._episodes: Counter[str] = Counter()
         self._policy = ""
         self._captures: dict[str, Path] = {}
-        self._made: list[Path] = []
+        self._saved: list[str] = []
         # Arrow encodes without the GIL, so the simulators need not wait for it.
         self._encoder = ThreadPoolExecutor(1)
         self._encoding: list[Future[None]] = []
@@ -68,9 +74,13 @@ class TraceWriter:
     def __enter__(self) -> Self:
         try:
             write_manifest(self.folder / MANIFEST, FORMAT, {"finished": False, **self._manifest})
-            self._scenario.save(self.folder)
-        finally:
-            self._made = list(self.folder.iterdir())
+            self._saved += self._scenario.save(self.folder)
+            for policy, source in self._sources.items():
+                self._sources[policy] = source and self._keep(policy, source)
+        except BaseException:
+            self._saved = [path.name for path in self.folder.iterdir() if path.is_file()]
+            self._discard()
+            raise
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
@@ -99,12 +109,32 @@ class TraceWriter:
     def pcap_prefix(self, policy: str) -> str:
         """Where the simulator is to write a policy's captures: a folder of their own under ``pcap``."""
         if policy not in self._captures:
-            name = re.sub(r"[^\w-]+", "_", policy, flags=re.ASCII).strip("_")[-100:] or "policy"
-            while (self.folder / "pcap" / name).exists():
-                name += "_"
-            self._captures[policy] = self.folder / "pcap" / name
-            self._captures[policy].mkdir(parents=True)
+            self._captures[policy] = self._new_folder("pcap", policy)
         return f"{self._captures[policy].resolve()}{os.sep}"
+
+    def _new_folder(self, parent: str, policy: str) -> Path:
+        shared = shared_names([policy])[policy]
+        name = re.sub(r"[^\w-]+", "_", shared, flags=re.ASCII).strip("_")[-100:] or "policy"
+        while (path := self.folder / parent / name).exists():
+            name += "_"
+        path.mkdir(parents=True)
+        return path
+
+    def _keep(self, policy: str, source: str) -> str:
+        """The source as the manifest holds it. An agent is copied, since it may move or train on."""
+        if is_python_file(source):
+            return self._relative(Path(source))
+        scheduler = _TRAINED_SCHEDULER.fullmatch(source)
+        if not scheduler and not Path(source).is_absolute():
+            return source
+        copy = self._new_folder("policies", policy)
+        for pattern in _POLICY_FILES:
+            for path in Path(scheduler[1] if scheduler else source).glob(pattern):
+                self._saved.append(self._relative(shutil.copyfile(path, copy / path.name)))
+        return self._relative(copy)
+
+    def _relative(self, path: Path) -> str:
+        return os.path.relpath(path.parent.resolve() / path.name, self.folder.resolve())
 
     def _flush(self, table: str) -> None:
         chunks, self._chunks[table], self._rows[table] = self._chunks[table], [], 0
@@ -129,28 +159,29 @@ class TraceWriter:
         try:
             for table, file in self._files.items():
                 file.close()
-                file.path.rename(table_path(self.folder, table))
+                file.path.rename(self.folder / TABLES[table])
         except OSError as error:
             raise self._cannot_write(error) from error
-        summary = {
+        manifest = {
             "finished": True,
             "episodes": self._episodes[self._policy],
             "policies": {policy: self._sources.get(policy) for policy in self._episodes},
             "captures": {policy: f"pcap/{path.name}" for policy, path in self._captures.items()},
-            "table_bytes": {table: table_path(self.folder, table).stat().st_size for table in TABLES},
+            "checksums": checksums(self.folder, [*TABLES.values(), *self._saved]),
+            **self._manifest,
         }
-        write_manifest(self.folder / MANIFEST, FORMAT, summary | self._manifest)
+        write_manifest(self.folder / MANIFEST, FORMAT, manifest | {"checksum": content_checksum(manifest)})
 
     def _discard(self) -> None:
         """Half a trace is of no use, and would stand in the way of running the command again."""
-        for table, file in self._files.items():
+        for file in self._files.values():
             with suppress(OSError):
                 file.close()
-            self._made += [file.path, table_path(self.folder, table)]
-        for path in self._made:
-            path.unlink(missing_ok=True)
-        if self._captures:
-            shutil.rmtree(self.folder / "pcap", ignore_errors=True)
+            file.path.unlink(missing_ok=True)
+        for name in (MANIFEST, *TABLES.values(), *self._saved):
+            (self.folder / name).unlink(missing_ok=True)
+        for name in ("pcap", "policies"):
+            shutil.rmtree(self.folder / name, ignore_errors=True)
 
     def _cannot_write(self, error: OSError) -> UserError:
         reason = os.strerror(error.errno) if error.errno else error

@@ -6,11 +6,10 @@ const MOST_ROWS_A_LANE = 12;
 const PACKETS_AT_FIRST = 45;
 const SLOTS_AT_FIRST = 300;
 // Heights, in rows of packets.
-const STRIP_HEIGHT = timeline.unit === "dB" ? 3 : 1.3;
+const STRIP_HEIGHT = timeline.strip?.height ?? 0;
 const TITLE_HEIGHT = 2.4;
 const ROW_PIXELS = 11;
 const NO_COMMAND = "None: this policy was a Python object. Pass it to ns3sched.traces.whatif.what_if.";
-const DECIBEL_RANGE = [-20, 10];
 
 const menus = ["timeline-upper", "timeline-lower"].map(element).filter(Boolean);
 const shownPolicies = () => [...new Set(menus.map((menu) => Number(menu.value)))];
@@ -41,7 +40,7 @@ function makeLayers() {
   const marks = (name, marker) => layer(name, { mode: "markers", marker });
   return {
     bad: area("bad channel", "#efefef"),
-    strip: area(timeline.unit === "dB" ? "gain" : "rate", "#c5d3e0"),
+    strip: area(label(timeline.strip?.name ?? ""), "#c5d3e0"),
     border: layer("", { line: { color: "#c4cad1", width: 1 }, showlegend: false }),
     spare: layer("", { line: { color: "#aab2bb", width: 1, dash: "1px,2px" }, showlegend: false }),
     wait: layer("waiting", { line: { color: "#59636e", width: 1.3 } }),
@@ -64,21 +63,22 @@ function addPath(layer, xs, ys) {
 }
 
 function addChannel(layers, link, top, bottom) {
-  const { from, value, good } = timeline.channel[link];
-  const [least, most] = timeline.unit === "dB" ? DECIBEL_RANGE : [0, largest(value) || 1];
+  const { from, value, bad } = timeline.strip.links[link];
+  const [least, most] = timeline.strip.limits ?? [-largest([0, ...value.map((each) => -each)]), largest([0, ...value])];
   const floor = top + STRIP_HEIGHT;
   const { x, y } = layers.strip;
   const first = x.length;
   from.forEach((start, i) => {
-    const stop = from[i + 1] ?? timeline.channel_until;
+    const stop = from[i + 1] ?? timeline.strip.until;
     if (!isNear(start, stop)) return;
-    const level = floor - (STRIP_HEIGHT - 0.25) * Math.min(Math.max((value[i] - least) / (most - least), 0), 1);
+    // There is no value where the trace skips an idle stretch.
+    const share = value[i] === null ? 0 : (value[i] - least) / (most - least || 1);
+    const level = floor - (STRIP_HEIGHT - 0.25) * Math.min(Math.max(share, 0), 1);
     x.push(start, stop);
     y.push(level, level);
-    if (good && !good[i]) addPath(layers.bad, [start, stop, stop, start], [top, top, bottom, bottom]);
+    if (bad?.[i]) addPath(layers.bad, [start, stop, stop, start], [top, top, bottom, bottom]);
   });
   if (x.length > first) addPath(layers.strip, [x.at(-1), x[first]], [floor, floor]);
-  addPath(layers.border, view, [top, top]);
 }
 
 function addPacket(layers, policy, packet, y) {
@@ -109,7 +109,7 @@ function addPacket(layers, policy, packet, y) {
 
 function shownLinks() {
   const first = Number(element("timeline-links").value);
-  return timeline.channel.map((_, link) => link).slice(first, first + LINKS_AT_ONCE);
+  return [...Array(timeline.links).keys()].slice(first, first + LINKS_AT_ONCE);
 }
 
 function drawTimeline() {
@@ -123,7 +123,8 @@ function drawTimeline() {
     for (const link of shownLinks()) {
       const { placed, rows } = stack(timeline.policies[policy], link);
       const bottom = top + STRIP_HEIGHT + rows + 0.5;
-      addChannel(layers, link, top, bottom);
+      if (timeline.strip) addChannel(layers, link, top, bottom);
+      addPath(layers.border, view, [top, top]);
       for (const { packet, row } of placed) addPacket(layers, policy, packet, top + STRIP_HEIGHT + row + 0.8);
       tickvals.push((top + bottom) / 2);
       ticktext.push(`${data.link_kind} ${link}`);
@@ -173,11 +174,11 @@ const closeSpan = Math.max(
   2 * (timeline.deadline[0] - timeline.arrival[0]),
 );
 
-for (let first = 0; first < timeline.channel.length; first += LINKS_AT_ONCE) {
-  const last = Math.min(first + LINKS_AT_ONCE, timeline.channel.length) - 1;
+for (let first = 0; first < timeline.links; first += LINKS_AT_ONCE) {
+  const last = Math.min(first + LINKS_AT_ONCE, timeline.links) - 1;
   element("timeline-links").add(new Option(`${data.link_kind}s ${first} to ${last}`, first));
 }
-element("timeline-links").parentElement.hidden = timeline.channel.length <= LINKS_AT_ONCE;
+element("timeline-links").parentElement.hidden = timeline.links <= LINKS_AT_ONCE;
 menus.forEach((menu, place) => (menu.value = timeline.first_policies[place]));
 for (const menu of [...menus, element("timeline-links")]) menu.onchange = drawTimeline;
 element("timeline-earlier").onclick = () => look(viewCentre() - viewSpan() / 2, viewSpan());

@@ -1,0 +1,116 @@
+"""Traces of format 1. They have no checksums, so their tables are held to the rules that every run obeys."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pydantic
+
+from ns3sched.bridge.batch import OUTCOMES
+from ns3sched.errors import UserError
+from ns3sched.traces.folder import MANIFEST, TABLES, Trace, described_trace
+from ns3sched.traces.parquet import NULLABLE
+from ns3sched.traces.tables import extents
+
+_Positive = pydantic.PositiveInt
+
+
+class _Layout(pydantic.BaseModel, strict=True):
+    model: str
+    slot_ns: _Positive
+    packets: _Positive
+    actions: _Positive
+    rows: _Positive
+    constants: dict[str, Any]
+
+
+class _Manifest(pydantic.BaseModel, strict=True):
+    scenario: str
+    episodes: _Positive
+    policies: dict[str, str | None] = pydantic.Field(min_length=1)
+    simulator: str | None
+    versions: dict[str, str]
+    table_bytes: dict[str, int]
+    layout: _Layout
+
+
+def open_first_format(folder: Path, manifest: dict[str, Any]) -> Trace:
+    """Read every row once, and count the links, which the manifest does not state."""
+    try:
+        sizes = _Manifest.model_validate(manifest).table_bytes
+        trace = described_trace(folder, manifest | {"layout": manifest["layout"] | {"links": 0}})
+    except pydantic.ValidationError as error:
+        first = error.errors()[0]
+        raise UserError(f"{folder / MANIFEST} is damaged: {first['loc'][-1]}: {first['msg']}") from error
+    except (KeyError, TypeError, ValueError) as error:
+        raise UserError(f"{folder / MANIFEST} is damaged: {error!r}") from error
+    for table, path in trace.tables.items():
+        if not path.is_file() or path.stat().st_size != sizes.get(table):
+            raise UserError(f"{folder} is not whole: {path.name} is missing, or was cut short or changed")
+    totals = {}
+    for table, path in trace.tables.items():
+        try:
+            totals[table] = pl.concat(_totals(trace, table)).group_by("policy").sum().drop("policy")
+        except (OSError, UnicodeError, pa.ArrowException, pl.exceptions.PolarsError) as error:
+            raise UserError(f"{path} is damaged: {str(error).strip().splitlines()[0]}") from error
+
+    links = int(totals["channel"]["firsts"][0]) // trace.episodes
+    for table, rows in totals.items():
+        firsts = trace.episodes * (links if table == "channel" else 1)
+        _require(trace, table, len(rows) == len(trace.policies) and (rows["firsts"] == firsts).all())
+    # Every policy was offered the same packets.
+    _require(trace, "packets", totals["packets"].n_unique() == 1)
+    _require(trace, "packets", totals["packets"]["rows"][0] == trace.episodes * trace.layout.packets)
+    _require(trace, "scenario", trace.scenario.model == trace.layout.model)
+    return replace(trace, layout=replace(trace.layout, links=links))
+
+
+def _totals(trace: Trace, table: str) -> Iterator[pl.DataFrame]:
+    """Check each row group's rows, and yield its sums."""
+    arrival, deadline, start, end = (pl.col(f"{name}_ns") for name in ("arrival", "deadline", "start", "end"))
+    outcome, packets = pl.col("outcome"), trace.layout.packets
+    first, rules = {
+        "packets": (
+            "packet",
+            [
+                pl.col("packet") < packets,
+                pl.col("size_bytes") > 0,
+                (arrival <= deadline) & (arrival <= end) & start.is_between(arrival, end).fill_null(True),
+                outcome.is_in(OUTCOMES),
+                (outcome != "on_time") | (start.is_not_null() & (end <= deadline)),
+                (outcome != "late") | (start.is_not_null() & (end > deadline)),
+                (outcome != "overflow") | (start.is_null() & (end == arrival)),
+            ],
+        ),
+        "channel": ("slot", [pl.col(pl.Float64) > 0]),
+        "decisions": (
+            "decision",
+            [pl.col("action") < trace.layout.actions, (pl.col("packet") < packets).fill_null(True)],
+        ),
+    }[table]
+    rules += [
+        pl.col("policy").is_in(trace.policies),
+        pl.col("episode") < trace.episodes,
+        pl.exclude(NULLABLE.get(table, "")).is_not_null(),
+        (pl.col(pl.Int64) >= 0).fill_null(True),
+    ]
+    offered = pl.col("episode", "packet", "size_bytes", "arrival_ns", "deadline_ns")
+    sums = [offered.hash().sum()] if table == "packets" else []
+    with pq.ParquetFile(trace.tables[table]) as file:
+        for group, known in enumerate(extents(file.metadata)):
+            rows = pl.DataFrame(file.read_row_group(group))
+            _require(trace, table, rows.select(pl.all_horizontal(rules).all()).item())
+            found = {name: (rows[name].min(), rows[name].max()) for name in {*known, "policy"}}
+            _require(trace, table, found == known)
+            counts = {"rows": pl.len().cast(pl.Int64), "firsts": (pl.col(first) == 0).sum().cast(pl.Int64)}
+            yield rows.select(pl.col("policy").first(), *sums, **counts)
+
+
+def _require(trace: Trace, table: str, holds: bool) -> None:
+    if not holds:
+        name = TABLES.get(table, f"its {table}")
+        raise UserError(f"{trace.folder} is damaged: {name} holds what no run could have written")
