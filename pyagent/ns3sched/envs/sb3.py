@@ -66,6 +66,9 @@ class SchedulingVecEnv(VecEnv):
     """
 
     batch: Batch
+    # By these an agent can tell that a wrapper changes or repeats its actions.
+    sent_actions: np.ndarray
+    steps_taken = 0
 
     def __init__(
         self,
@@ -100,6 +103,8 @@ class SchedulingVecEnv(VecEnv):
     def step_async(self, actions: np.ndarray) -> None:
         """Send the actions; the simulators work until :meth:`step_wait`."""
         self.worlds.send(actions)
+        self.sent_actions = np.array(actions)
+        self.steps_taken += 1
 
     def step_wait(self) -> VecEnvStepReturn:
         """The step's results."""
