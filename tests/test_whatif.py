@@ -8,8 +8,9 @@ import pytest
 import ns3sched
 from ns3sched.cli import main
 from ns3sched.errors import UserError
+from ns3sched.storage import write_manifest
 from ns3sched.traces import budget
-from ns3sched.traces.folder import content_checksum, open_trace
+from ns3sched.traces.folder import open_trace
 from ns3sched.traces.whatif import what_if
 
 FIRST_ALLOWED = "def pick(observations, masks):\n    return masks[:, 1:].argmax(axis=1) + 1\n"
@@ -84,7 +85,7 @@ def test_a_trace_chooses_no_code_to_run(blocked, tmp_path, capsys):
     manifest = json.loads((folder / "trace.json").read_text())
     (tmp_path / "other.py").write_text("raise SystemExit('ran')")
     manifest["policies"]["edf"] = f"{tmp_path}/other.py:pick"
-    (folder / "trace.json").write_text(json.dumps(manifest | {"checksum": content_checksum(manifest)}))
+    write_manifest(folder / "trace.json", 2, manifest)
     status, printed = whatif(capsys, folder, "edf", 1)
     assert status == 2 and "if you trust that" in printed
 

@@ -1,7 +1,5 @@
 """The trace folder: its files, and opening one."""
 
-import hashlib
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -65,12 +63,6 @@ class Trace:
         return {table: self.folder / name for table, name in TABLES.items()}
 
 
-def content_checksum(manifest: Mapping[str, Any]) -> str:
-    """The SHA-256 of all that a manifest says, however it is indented."""
-    content = {key: value for key, value in manifest.items() if key not in ("format", "checksum")}
-    return hashlib.sha256(json.dumps(content).encode()).hexdigest()
-
-
 def open_trace(folder: str | os.PathLike[str]) -> Trace:
     """Open a trace folder, refusing one that is unfinished or damaged."""
     path = Path(folder)
@@ -81,8 +73,6 @@ def open_trace(folder: str | os.PathLike[str]) -> Trace:
         from ns3sched.traces.first_format import open_first_format
 
         return open_first_format(path, manifest)
-    if manifest.get("checksum") != content_checksum(manifest):
-        raise UserError(f"{path / MANIFEST} is damaged or was changed: its checksum does not match")
     verify(path, manifest["checksums"])
     return described_trace(path, manifest)
 

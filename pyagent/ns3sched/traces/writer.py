@@ -17,7 +17,7 @@ from ns3sched.checksums import checksums
 from ns3sched.errors import UserError
 from ns3sched.scenario import Scenario
 from ns3sched.storage import claim_folder, versions, write_manifest
-from ns3sched.traces.folder import FORMAT, MANIFEST, TABLES, content_checksum
+from ns3sched.traces.folder import FORMAT, MANIFEST, TABLES
 from ns3sched.traces.names import is_python_file, shared_names
 from ns3sched.traces.parquet import Columns, TableFile
 
@@ -170,7 +170,7 @@ class TraceWriter:
             "checksums": checksums(self.folder, [*TABLES.values(), *self._saved]),
             **self._manifest,
         }
-        write_manifest(self.folder / MANIFEST, FORMAT, manifest | {"checksum": content_checksum(manifest)})
+        write_manifest(self.folder / MANIFEST, FORMAT, manifest)
 
     def _discard(self) -> None:
         """Half a trace is of no use, and would stand in the way of running the command again."""
