@@ -1,32 +1,30 @@
-# Builds alone, for the Python package, and also when copied under an ns-3 tree's scratch/.
+# Builds under an ns-3 tree's contrib/ or scratch/, and alone: for the Python package, or for a
+# project that calls add_subdirectory on this folder.
 if(NOT COMMAND build_exec)
-  cmake_minimum_required(VERSION 3.20)
+  cmake_minimum_required(VERSION 3.21)
   project(ns3sched LANGUAGES CXX)
   set(NS3SCHED_ALONE TRUE)
+  set(NS3SCHED_TOP_LEVEL ${PROJECT_IS_TOP_LEVEL})
 endif()
+
+# Fused multiply-adds round differently, and an episode must be the same on every processor.
+add_compile_options(-ffp-contract=off)
+
+# What everything that includes ns-3 is compiled with.
+add_library(ns3sched-ns3 INTERFACE)
+target_compile_options(ns3sched-ns3 INTERFACE -ffp-contract=off)
+target_include_directories(ns3sched-ns3 INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 
 include(cmake/system-packages.cmake)
 if(NS3SCHED_ALONE)
   include(cmake/alone.cmake)
 else()
+  # A tree reads this very file to learn which modules we need.
+  set(modules ${libcore} ${libnetwork})
   include(cmake/in-tree.cmake)
 endif()
-
-set(protos ${CMAKE_CURRENT_SOURCE_DIR}/protos/ns3gym.proto
-           ${CMAKE_CURRENT_SOURCE_DIR}/protos/ns3sched.proto)
-set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-file(MAKE_DIRECTORY ${generated})
-add_custom_command(
-  OUTPUT ${generated}/ns3gym.pb.cc ${generated}/ns3sched.pb.cc ${generated}/messages.desc
-  COMMAND ${Protobuf_PROTOC_EXECUTABLE} -I ${CMAKE_CURRENT_SOURCE_DIR}/protos
-          -I ${Protobuf_INCLUDE_DIR} --cpp_out=${generated} --include_imports
-          --descriptor_set_out=${generated}/messages.desc ${protos}
-  DEPENDS ${protos}
-)
-add_library(ns3sched-messages STATIC ${generated}/ns3gym.pb.cc ${generated}/ns3sched.pb.cc)
-target_include_directories(ns3sched-messages SYSTEM PUBLIC ${generated} ${CPPZMQ_INCLUDE_DIR})
-target_link_libraries(ns3sched-messages PUBLIC protobuf::libprotobuf ${ZMQ_LIBRARY})
-target_compile_options(ns3sched-messages PRIVATE -w)
+include(cmake/messages.cmake)
+include(cmake/policy.cmake)
 
 # A module's headers are all "ns3/NAME.h", whichever folder holds them.
 file(GLOB headers CONFIGURE_DEPENDS model/*.h helper/*.h gym/*.h policy/*.h)
@@ -36,38 +34,57 @@ foreach(header ${headers})
 endforeach()
 target_include_directories(ns3sched-ns3 INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/include)
 
-include(cmake/policy.cmake)
-
-# Object libraries, since a linker would drop the schedulers that only a TypeId's name refers to.
+# Compiles each folder of a target as one unit, which is five times faster and inlines across files.
+function(ns3sched_unify target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
 foreach(layer model helper gym)
-  file(GLOB sources CONFIGURE_DEPENDS ${layer}/*.cc)
-  add_library(ns3sched-${layer} OBJECT ${sources})
-  # One unit for each layer builds five times faster, and inlines across files.
-  set_target_properties(ns3sched-${layer} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_link_libraries(ns3sched-${layer} PUBLIC ns3sched-ns3)
+  file(GLOB ${layer}_sources CONFIGURE_DEPENDS ${layer}/*.cc)
+  set_source_files_properties(${${layer}_sources} PROPERTIES UNITY_GROUP ${layer})
 endforeach()
-target_link_libraries(ns3sched-gym PUBLIC ns3sched-messages)
-add_library(ns3sched-main OBJECT main.cc)
-target_link_libraries(ns3sched-main PUBLIC ns3sched-ns3 ns3sched-messages)
 
-# What a program links to use the devices, and what it links to be the whole simulator.
+# Programs link every object file, since a linker drops from an archive whatever only registers itself.
+function(ns3sched_link_objects target objects)
+  target_link_libraries(${target} INTERFACE $<TARGET_OBJECTS:${objects}>)
+  add_dependencies(${target} ${objects})
+endfunction()
+
+# ns3sched-plugin: the devices, schedulers and trained policies, for a program of your own.
 add_library(ns3sched-plugin INTERFACE)
-target_link_libraries(ns3sched-plugin INTERFACE ns3sched-ns3
-  $<TARGET_OBJECTS:ns3sched-model> $<TARGET_OBJECTS:ns3sched-helper>)
-target_include_directories(ns3sched-plugin INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
-add_dependencies(ns3sched-plugin ns3sched-model ns3sched-helper)
+if(NS3SCHED_MODULE)
+  include(cmake/module.cmake)
+else()
+  add_library(ns3sched-devices OBJECT ${model_sources} ${helper_sources})
+  ns3sched_unify(ns3sched-devices)
+  target_link_libraries(ns3sched-devices PRIVATE ns3sched-ns3)
+  ns3sched_link_objects(ns3sched-plugin ns3sched-devices)
+  ns3sched_link_objects(ns3sched-plugin ns3sched-policy)
+endif()
+target_link_libraries(ns3sched-plugin INTERFACE ns3sched-ns3)
+
+add_library(ns3sched-gym OBJECT ${gym_sources})
+ns3sched_unify(ns3sched-gym)
+add_library(ns3sched-main OBJECT main.cc)
+add_library(ns3sched-default-main STATIC $<TARGET_OBJECTS:ns3sched-main>)
+foreach(target ns3sched-gym ns3sched-main ns3sched-default-main)
+  target_link_libraries(${target} PRIVATE ns3sched-ns3 ns3sched-messages)
+endforeach()
+
+# ns3sched-simulator: the plugin with the worlds and the bridge. It has the simulator's entry point
+# in an archive, which serves only a program that has none of its own.
 add_library(ns3sched-simulator INTERFACE)
-target_link_libraries(ns3sched-simulator INTERFACE $<TARGET_OBJECTS:ns3sched-gym>
-  ns3sched-plugin ns3sched-messages)
-add_dependencies(ns3sched-simulator ns3sched-gym)
+ns3sched_link_objects(ns3sched-simulator ns3sched-gym)
+target_link_libraries(ns3sched-simulator INTERFACE ns3sched-default-main ns3sched-plugin ns3sched-messages)
 
-ns3sched_add_program(ns3sched SOURCES $<TARGET_OBJECTS:ns3sched-main> LIBRARIES ns3sched-simulator)
+set(program ns3sched)
+if(NS3SCHED_MODULE)
+  set(program ns3sched-sim) # the module's library may have the shorter name
+endif()
+ns3sched_add_program(${program} SOURCES $<TARGET_OBJECTS:ns3sched-main> LIBRARIES ns3sched-simulator)
 
-# An ns-3 tree finds these two folders by itself.
-if(NS3SCHED_ALONE)
-  if(NS3SCHED_EXTRAS)
-    add_subdirectory(examples)
-    add_subdirectory(test)
-  endif()
+foreach(folder ${extra_folders})
+  add_subdirectory(${folder})
+endforeach()
+if(NS3SCHED_TOP_LEVEL)
   include(cmake/install.cmake)
 endif()

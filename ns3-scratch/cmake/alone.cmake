@@ -2,15 +2,19 @@
 
 option(NS3SCHED_SYSTEM_NS3 "Use the system's ns-3 even where the wheel is available" OFF)
 option(NS3SCHED_EXTRAS "Also build the examples and the C++ tests" OFF)
-set(NS3SCHED_NS3_PREFIX "" CACHE PATH "An installed ns-3 to use, with include/ns3 inside")
+set(NS3SCHED_NS3_PREFIX "" CACHE PATH "An installed ns-3 to use, or a tree's build/, with include/ns3 inside")
 
 if(NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)
 endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
-# Fused multiply-adds round differently, and an episode must be the same on every processor.
-add_compile_options(-Wall -Wextra -ffp-contract=off -fno-plt)
+add_compile_options(-Wall -Wextra -fno-plt)
+
+set(extra_folders)
+if(NS3SCHED_EXTRAS)
+  set(extra_folders examples test)
+endif()
 
 function(ns3sched_unpack_wheel folder)
   find_package(Python REQUIRED COMPONENTS Interpreter)
@@ -43,28 +47,62 @@ if(NOT NS3SCHED_NS3_PREFIX AND NOT NS3SCHED_SYSTEM_NS3 AND CMAKE_SYSTEM_NAME STR
 endif()
 
 # ns-3's own CMake package is broken in both the wheel and Debian, so its parts are found by name.
-function(ns3sched_find_module module)
-  find_library(NS3_LIBRARY_${module} NAMES ns3.44-${module} ns3-${module} NAMES_PER_DIR
-               HINTS ${NS3SCHED_NS3_PREFIX}/lib64 ${NS3SCHED_NS3_PREFIX}/lib)
-  if(NOT NS3_LIBRARY_${module})
-    message(FATAL_ERROR "ns3sched needs ns-3, which is missing. On Debian or Ubuntu:\n"
-                        "  sudo apt-get install libns3-dev\n")
+# A name may hold the release and the build profile, as in libns3.48-core-default.so.
+if(NS3SCHED_NS3_PREFIX)
+  set(prefix ${NS3SCHED_NS3_PREFIX})
+  set(core)
+  # A tree that was built in several profiles has them all side by side: the fastest is taken.
+  foreach(profile -optimized "" -default -relwithdebinfo -minsizerel -debug)
+    if(NOT core)
+      file(GLOB core ${prefix}/lib*/libns3*-core${profile}.so ${prefix}/lib/*/libns3*-core${profile}.so)
+    endif()
+  endforeach()
+  if(NOT core OR NOT EXISTS ${prefix}/include/ns3/simulator.h)
+    message(FATAL_ERROR "NS3SCHED_NS3_PREFIX is ${prefix}, which must hold include/ns3 and "
+                        "ns-3's shared libraries, such as lib/libns3.48-core.so")
   endif()
+  list(SORT core COMPARE NATURAL)
+  list(POP_BACK core core_library)
+  set(ns3_headers ${prefix}/include)
+else()
+  find_library(NS3_SYSTEM_CORE ns3-core)
+  find_path(NS3_SYSTEM_HEADERS ns3/simulator.h)
+  if(NOT NS3_SYSTEM_CORE OR NOT NS3_SYSTEM_HEADERS)
+    message(FATAL_ERROR "ns3sched needs ns-3, which is missing. On Debian or Ubuntu:\n"
+                        "  sudo apt-get install libns3-dev\n"
+                        "For one that you built yourself, set NS3SCHED_NS3_PREFIX.\n")
+  endif()
+  set(core_library ${NS3_SYSTEM_CORE})
+  set(ns3_headers ${NS3_SYSTEM_HEADERS})
+endif()
+set(NS3SCHED_CORE_LIBRARY ${core_library} CACHE INTERNAL "")
+
+# Appends a module's library, of the same release and profile as the core's, to a list.
+function(ns3sched_append_module list module)
+  string(REGEX REPLACE "-core([^/]*)$" "-${module}\\1" library ${NS3SCHED_CORE_LIBRARY})
+  if(NOT EXISTS ${library})
+    message(FATAL_ERROR "This ns-3 lacks the module ${module}: there is no ${library}")
+  endif()
+  set(${list} ${${list}} ${library} PARENT_SCOPE)
 endfunction()
 
-ns3sched_find_module(core)
-ns3sched_find_module(network)
-find_path(NS3_INCLUDE_DIR ns3/simulator.h HINTS ${NS3SCHED_NS3_PREFIX}/include REQUIRED)
-add_library(ns3sched-ns3 INTERFACE)
-target_include_directories(ns3sched-ns3 SYSTEM INTERFACE ${NS3_INCLUDE_DIR})
-target_link_libraries(ns3sched-ns3 INTERFACE ${NS3_LIBRARY_network} ${NS3_LIBRARY_core})
+set(modules)
+ns3sched_append_module(modules network)
+ns3sched_append_module(modules core)
+target_link_libraries(ns3sched-ns3 INTERFACE ${modules})
+target_include_directories(ns3sched-ns3 SYSTEM INTERFACE ${ns3_headers})
 target_compile_definitions(ns3sched-ns3 INTERFACE NS3_LOG_ENABLE)
+# The headers of ns-3.46 and later need C++23.
+if(core_library MATCHES "libns3(-dev|\\.4[6-9]|\\.[5-9][0-9])[^/]*$")
+  target_compile_features(ns3sched-ns3 INTERFACE cxx_std_23)
+else()
+  target_compile_features(ns3sched-ns3 INTERFACE cxx_std_20)
+endif()
 
 function(ns3sched_add_program name)
   cmake_parse_arguments(PROGRAM "" "" "SOURCES;LIBRARIES;MODULES" ${ARGN})
   foreach(module ${PROGRAM_MODULES})
-    ns3sched_find_module(${module})
-    list(APPEND PROGRAM_LIBRARIES ${NS3_LIBRARY_${module}})
+    ns3sched_append_module(PROGRAM_LIBRARIES ${module})
   endforeach()
   add_executable(${name} ${PROGRAM_SOURCES})
   target_link_libraries(${name} PRIVATE ${PROGRAM_LIBRARIES})

@@ -1,28 +1,42 @@
-# Under scratch/, the ns-3 tree supplies the libraries, the compiler's flags and `./ns3 run`.
+# Under contrib/ or scratch/, the ns-3 tree supplies the libraries, the compiler's flags and `./ns3 run`.
 
-add_library(ns3sched-ns3 INTERFACE)
-target_link_libraries(ns3sched-ns3 INTERFACE ${libcore} ${libnetwork})
+target_link_libraries(ns3sched-ns3 INTERFACE ${modules})
+
+set(extra_folders)
+file(RELATIVE_PATH place ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
+if(place MATCHES "^scratch/")
+  # Up to ns-3.40 a tree enters every nested scratch folder by itself.
+  file(STRINGS ${PROJECT_SOURCE_DIR}/scratch/CMakeLists.txt tree_enters_folders REGEX GLOB_RECURSE)
+  if(NOT tree_enters_folders)
+    set(extra_folders examples test)
+  endif()
+else()
+  get_filename_component(NS3SCHED_MODULE ${CMAKE_CURRENT_SOURCE_DIR} NAME)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+endif()
 
 # A program is left out if the tree was configured without one of its MODULES.
 function(ns3sched_add_program name)
   cmake_parse_arguments(PROGRAM "" "" "SOURCES;LIBRARIES;MODULES" ${ARGN})
   foreach(module ${PROGRAM_MODULES})
     if(NOT TARGET "${lib${module}}")
+      message(STATUS "Leaving out ${name}, which needs the module ${module}")
       return()
     endif()
     list(APPEND PROGRAM_LIBRARIES ${lib${module}})
   endforeach()
+  # `./ns3 run` expects the folder in a target's name wherever the path holds the word "scratch".
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
-  string(REPLACE "/" "_" prefix "${folder}_")
+  set(naming)
+  if(folder MATCHES "scratch")
+    string(REPLACE "/" "_" prefix "${folder}_")
+    set(naming EXECNAME_PREFIX ${prefix})
+  endif()
   build_exec(
-    EXECNAME ${name}
-    EXECNAME_PREFIX ${prefix}
+    EXECNAME ${name} ${naming}
     SOURCE_FILES ${PROGRAM_SOURCES}
     LIBRARIES_TO_LINK ${PROGRAM_LIBRARIES}
     EXECUTABLE_DIRECTORY_PATH ${CMAKE_OUTPUT_DIRECTORY}/${folder}
     IGNORE_PCH
   )
 endfunction()
-
-# The tree enters every subfolder after this one, from a scope that has none of these variables.
-set_property(TARGET protobuf::libprotobuf PROPERTY IMPORTED_GLOBAL TRUE)

@@ -1,8 +1,13 @@
-# Finds ZeroMQ and protobuf, or names the command that installs them.
+# Finds ZeroMQ, protobuf and the JSON reader, or names the command that installs them.
 
 find_library(ZMQ_LIBRARY zmq)
 find_path(CPPZMQ_INCLUDE_DIR zmq.hpp)
-find_package(Protobuf QUIET)
+find_path(JSON_INCLUDE_DIR nlohmann/json.hpp)
+# From 22 on protobuf needs Abseil, which only its own CMake package knows. Debian's has no such package.
+find_package(Protobuf CONFIG QUIET)
+if(NOT Protobuf_FOUND)
+  find_package(Protobuf MODULE QUIET)
+endif()
 
 set(missing)
 if(NOT ZMQ_LIBRARY)
@@ -11,14 +16,20 @@ endif()
 if(NOT CPPZMQ_INCLUDE_DIR)
   list(APPEND missing cppzmq-dev)
 endif()
-if(NOT Protobuf_FOUND)
+if(NOT JSON_INCLUDE_DIR)
+  list(APPEND missing nlohmann-json3-dev)
+endif()
+if(NOT TARGET protobuf::libprotobuf)
   list(APPEND missing libprotobuf-dev)
 endif()
-if(NOT Protobuf_PROTOC_EXECUTABLE)
+if(NOT TARGET protobuf::protoc)
   list(APPEND missing protobuf-compiler)
 endif()
 if(missing)
   list(JOIN missing " " missing)
   message(FATAL_ERROR "ns3sched needs system packages that are missing. On Debian or Ubuntu:\n"
-                      "  sudo apt-get install ${missing}\n")
+                      "  sudo apt-get install ${missing}\n"
+                      "Ubuntu 22.04 has no cppzmq-dev: its libzmq3-dev holds that header.\n")
 endif()
+get_target_property(PROTOBUF_HEADERS protobuf::libprotobuf INTERFACE_INCLUDE_DIRECTORIES)
+list(GET PROTOBUF_HEADERS 0 PROTOBUF_HEADERS)
