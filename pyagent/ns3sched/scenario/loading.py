@@ -2,7 +2,8 @@
 
 import os
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from ns3sched.errors import UserError
 from ns3sched.scenario.formats import FORMAT, format_of
 from ns3sched.scenario.keys import TOO_DEEP, edited, plain, recording_leaves
 from ns3sched.scenario.scenario import Scenario
-from ns3sched.traffic.files import as_text, naming, read_bytes
+from ns3sched.traffic.files import as_text, read_bytes
 from ns3sched.traffic.recording import Recording
 from ns3sched.traffic.sources import read_recording
 
@@ -41,7 +42,7 @@ def load_scenario(
         base = Scenario("scenario", plain(source))
     else:
         base = _read_file(os.fspath(source))
-    with naming(base.name):
+    with _naming(base.name):
         document = edited(base.written, overrides or {}, [unset] if isinstance(unset, str) else unset)
         if format_of(document) == FORMAT:
             document.pop("format", None)
@@ -62,13 +63,22 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} is not valid TOML: {error}{hint}") from error
 
 
+@contextmanager
+def _naming(place: object) -> Iterator[None]:
+    """Begin any refusal with the file or key that it is about."""
+    try:
+        yield
+    except UserError as error:
+        raise UserError(f"{place}: {error}") from error
+
+
 def _read_file(name: str) -> Scenario:
     bundled = bundled_scenarios()
     path = bundled.get(name, Path(name))
     if not os.path.lexists(path):
         raise UserError(f"{name} is neither a file nor a bundled scenario ({', '.join(bundled)})")
     document = read_toml(path)
-    with naming(name):
+    with _naming(name):
         paths = {key: _anchored(source, path.parent) for key, source in recording_leaves(document)}
     return Scenario(name, edited(document, paths))
 
@@ -83,18 +93,16 @@ def _anchored(source: Any, folder: Path) -> Any:
 
 def _read_recordings(document: dict[str, Any], base: Scenario) -> dict[str, Recording]:
     """Read each file once, and none that ``base`` already holds: it may be gone, or on another machine."""
-
-    def identity(key: str, source: Any) -> tuple[str, str]:
-        return key.rpartition(".")[2], repr(source)
-
     known = {
-        identity(key, source): base.recordings[key]
+        (key.rpartition(".")[2], repr(source)): base.recordings[key]
         for key, source in recording_leaves(base.written)
         if key in base.recordings and format_of(base.written) == format_of(document)
     }
     recordings = {}
     for key, source in recording_leaves(document):
-        if identity(key, source) not in known:
-            known[identity(key, source)] = read_recording(key, source, repeats=format_of(document) == 1)
-        recordings[key] = known[identity(key, source)]
+        kind = key.rpartition(".")[2]
+        if (kind, repr(source)) not in known:
+            with _naming(key):
+                known[kind, repr(source)] = read_recording(kind, source, repeats=format_of(document) == 1)
+        recordings[key] = known[kind, repr(source)]
     return recordings

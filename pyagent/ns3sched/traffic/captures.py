@@ -1,7 +1,6 @@
 """Capture times and lengths on the wire, from pcap and pcapng files.
 
-dpkt's readers give float times and captured lengths, and end quietly at a cut. So we step through its
-records here.
+dpkt's readers give float times and captured lengths, and end quietly at a cut, so we walk the records.
 """
 
 import struct
@@ -20,12 +19,9 @@ _SECOND_NS = 10**9
 Frames = Iterator[tuple[int, int]]  # each frame's time in nanoseconds and its length on the wire
 
 
-def is_capture(path: Path, data: Contents) -> bool:
+def is_capture(data: Contents) -> bool:
     """Whether a file begins as a capture does, whatever its name."""
-    found = int.from_bytes(data[:4]) in (*pcap.MAGIC_TO_PKT_HDR, pcapng.PCAPNG_BT_SHB)
-    if not found and path.name.lower().removesuffix(".gz").endswith((".pcap", ".pcapng")):
-        raise UserError(f"{path} does not begin as a pcap or pcapng file does")
-    return found
+    return int.from_bytes(data[:4]) in (*pcap.MAGIC_TO_PKT_HDR, pcapng.PCAPNG_BT_SHB)
 
 
 def read_capture(path: Path, data: Contents) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -58,7 +59,7 @@ class Cells:
                     del row[0]
                 if self._place(columns, row, index) and named:
                     return index + 1, row
-                if self._places and self._is_row(row):
+                if self._places and all(self._values(row)):
                     header = self._split(above)
                     fits = len(header) == len(row) and self._place(columns, header, index - 1)
                     return index, header if fits else []
@@ -77,7 +78,7 @@ class Cells:
     def _place(self, columns: list[Column], header: list[str], index: int) -> bool:
         """Place the columns under this header, if all that must be there are."""
         names = [words(cell) for cell in header]
-        found = {column: column.find(names) for column in columns}
+        found = {column: column.find(names, loosely=self.separator != " ") for column in columns}
         whole = all(places or column.optional for column, places in found.items())
         self._places = {column.quantity: places[0] for column, places in found.items() if whole and places}
         for column, places in found.items():
@@ -85,9 +86,6 @@ class Cells:
                 rivals = " and ".join(header[at].strip() for at in places)
                 raise self._error(index, f"two columns are named {rivals}: give {column.quantity} a number")
         return whole
-
-    def _is_row(self, row: list[str]) -> bool:
-        return all(self._values(row))
 
     def _values(self, row: list[str], *, dates: bool = True) -> Iterator[object]:
         """For each wanted column, whether this row has a value there."""
@@ -112,8 +110,9 @@ class Cells:
         numbers = [at for at, cell in enumerate(first) if _NUMBER.fullmatch(cell)]
         least = width if self.separator == " " else min(width, 1 + max([*self._places.values(), *numbers]))
         # Emptied, not removed, so that the reader's count of lines stays true.
-        body = [line if line[:1].isdigit() or not _NO_CONTENT.match(line) else "" for line in self._lines]
-        reader, index = self._reader(body[start:], strict=True), start
+        lines = self._lines
+        body = (line if line[:1].isdigit() or not _NO_CONTENT.match(line) else "" for line in lines)
+        reader, index = self._reader(islice(body, start, None), strict=True), start
         cells: dict[str, list[str]] = {quantity: [] for quantity in self._places}
         takers = [(cells[quantity].append, at) for quantity, at in self._places.items()]
         self._row_lines: list[int] = []
@@ -127,7 +126,7 @@ class Cells:
                     self._row_lines.append(index)
                 end = start + reader.line_num
                 # A remark in quotes may run over several lines, but two stray quotes must not swallow rows.
-                if end > index + 1 and any(self._is_row(self._split(line)) for line in body[index + 1 : end]):
+                if end > index + 1 and any(all(self._values(self._split(x))) for x in lines[index + 1 : end]):
                     raise self._error(index, "a quotation mark is not closed before the next row")
                 index = end
         except csv.Error as error:
@@ -135,7 +134,7 @@ class Cells:
         return {name: pl.Series(texts, dtype=pl.String).str.strip_chars() for name, texts in cells.items()}
 
     def _content(self, start: int, end: int) -> Iterator[tuple[int, str]]:
-        lines = enumerate(self._lines[start:end], start)
+        lines = enumerate(islice(self._lines, start, end), start)
         return ((index, line) for index, line in lines if not _NO_CONTENT.match(line))
 
     def _first_content(self, start: int) -> tuple[int, str]:

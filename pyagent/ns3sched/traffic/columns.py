@@ -14,15 +14,12 @@ UNITS = {
     "rate": {"mbps": 10**6, "gbps": 10**9, "kbps": 10**3, "bps": 1},
 }
 _NAMES = {"time": "time|timestamp|date_?time", "size": "size|length", "rate": "rate|bitrate|throughput"}
-_SPELLINGS = {"bps": "bits?_s", "ms": "m(illi)?SEC", "us": "(u|micro)SEC", "ns": "n(ano)?SEC", "s": "SEC"}
+_SPELLINGS = {"ms": "m(illi)?SEC", "us": "(u|micro)SEC", "ns": "n(ano)?SEC", "s": "SEC", "bps": "bits?_s"}
 
 
 @dataclass(frozen=True)
 class Column:
-    """A column to read. Where the scenario says nothing, ``place`` or ``unit`` is None.
-
-    :param place: its name in the header, or its number from 1
-    """
+    """A column to read, with ``place`` (a name, or number from 1) and ``unit`` if the user gave them."""
 
     quantity: str
     place: str | int | None = None
@@ -35,13 +32,14 @@ class Column:
     def optional(self) -> bool:
         return self.quantity == "deadline" and not self.place
 
-    def find(self, names: list[str]) -> list[int]:
-        """The indices of the best matches among a header's names: by the exact name, then with a unit."""
+    def find(self, names: list[str], *, loosely: bool) -> list[int]:
+        """The indices of the best matches in a header. ``loosely`` takes single words, as a title has too."""
         if isinstance(self.place, int):
             return [self.place - 1] if self.place <= len(names) else []
-        patterns = [words(str(self))]
+        patterns, units = [words(str(self))], "|".join(UNITS[self.quantity])
         if not self.place and (known := _NAMES.get(self.quantity)):
-            patterns += [f"(({known})_)?({'|'.join(UNITS[self.quantity])})(?<!^s)", known]
+            alone = known if self.quantity == "time" else f"{known}|{units}"
+            patterns += [f"({known})_({units})", *([alone] if loosely else [])]
         matches = ([at for at, name in enumerate(names) if re.fullmatch(form, name)] for form in patterns)
         return next(filter(None, matches), [])
 

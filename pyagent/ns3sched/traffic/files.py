@@ -3,8 +3,6 @@
 import gzip
 import mmap
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import webencodings
@@ -13,15 +11,6 @@ from ns3sched.errors import UserError
 
 Contents = bytes | mmap.mmap
 _MOST_IN_MEMORY = 2**28
-
-
-@contextmanager
-def naming(place: object) -> Iterator[None]:
-    """Begin any refusal with the file or key that it is about."""
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{place}: {error}") from error
 
 
 def read_bytes(path: Path) -> Contents:

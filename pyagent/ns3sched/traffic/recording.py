@@ -37,7 +37,7 @@ class Recording:
     deadline_ns: Integers | None = None
     rate_bps: Integers | None = None
 
-    def checked(self, path: Path) -> "Recording":
+    def checked(self, path: str) -> "Recording":
         """This recording, if it can be played round and round."""
         span_ns = self.gap_ns.sum(dtype=np.float64)
         if span_ns == 0:

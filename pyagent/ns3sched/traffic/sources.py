@@ -5,27 +5,23 @@ from typing import Any
 
 from ns3sched.errors import UserError
 from ns3sched.traffic.columns import UNITS, Column
-from ns3sched.traffic.files import as_text, naming, read_bytes
+from ns3sched.traffic.files import as_text, read_bytes
 from ns3sched.traffic.recording import Recording
 
 _QUANTITIES = {"trace": ["size", "deadline"], "rate_trace": ["rate"]}
-_CHOICES = {"decimal": [".", ","], "format": ["mahimahi"]} | {
-    f"{name}_unit": [*UNITS[name]] for name in UNITS
-}
-_WINDOW_MS = 50
+_CHOICES = {f"{name}_unit": [*UNITS[name]] for name in UNITS}
+_CHOICES |= {"decimal": [".", ","], "format": ["mahimahi"]}
 
 
-def read_recording(key: str, source: Any, *, repeats: bool = False) -> Recording:
-    """Read the file that a dotted key names, as a path or as a table of ``file`` and the layout.
+def read_recording(kind: str, source: Any, *, repeats: bool = False) -> Recording:
+    """Read the file of a ``trace`` or ``rate_trace``, given as a path or as a table of ``file`` and keys.
 
     :param repeats: keep a rate that the next replaces at the same time, as format 1 did
     """
     options = dict(source) if isinstance(source, dict) else {"file": source}
-    with naming(key):
-        if not isinstance(file := options.pop("file", None), str) or not file:
-            raise UserError('name a file, as "x.csv" or as { file = "x.csv", ... }')
-        path = Path(file)
-        return Recording(path.name, **_read(key.rpartition(".")[2], path, options, repeats)).checked(path)
+    if not isinstance(file := options.pop("file", None), str) or not file:
+        raise UserError('name a file, as "x.csv" or as { file = "x.csv", ... }')
+    return Recording(Path(file).name, **_read(kind, Path(file), options, repeats)).checked(file)
 
 
 def _read(kind: str, path: Path, options: dict[str, Any], repeats: bool) -> dict[str, Any]:
@@ -33,11 +29,9 @@ def _read(kind: str, path: Path, options: dict[str, Any], repeats: bool) -> dict
     from ns3sched.traffic.captures import is_capture, read_capture
 
     data = read_bytes(path)
-    if is_capture(path, data):
-        if kind != "trace":
-            raise UserError(f"{path} is a capture, and link rates need a table of time_s and rate_mbps")
-        if options:
-            raise UserError(f"{path} is a capture, which has no columns: remove {', '.join(options)}")
+    if is_capture(data):
+        if kind != "trace" or options:
+            raise UserError(f"{path} is a capture, which serves as a trace alone, with no key beside file")
         return read_capture(path, data)
 
     from ns3sched.traffic.cells import Cells
@@ -45,8 +39,7 @@ def _read(kind: str, path: Path, options: dict[str, Any], repeats: bool) -> dict
 
     if kind == "rate_trace" and "format" in options:
         options = _checked(options, ["format", "window_ms"])
-        cells = Cells(path, as_text(data), [Column("time", 1)])
-        return read_mahimahi(cells, options.get("window_ms", _WINDOW_MS))
+        return read_mahimahi(Cells(path, as_text(data), [Column("time", 1)]), options.get("window_ms", 100))
 
     clocks = [name for name in ("time", "gap", "interval_ms") if name in options] or ["time"]
     if len(clocks) > 1:
@@ -66,20 +59,17 @@ def _read(kind: str, path: Path, options: dict[str, Any], repeats: bool) -> dict
 def _checked(options: dict[str, Any], allowed: list[str]) -> dict[str, Any]:
     """The keys beside ``file``, with choices in lower case."""
     for name, value in options.items():
-        text = isinstance(value, str) and value.strip()
+        text, count = isinstance(value, str) and value.strip(), type(value) is int and 1 <= value <= 10**9
         if name not in allowed:
             raise UserError(f"unknown key {name}; the keys here are file, {', '.join(allowed)}")
+        good, form = {
+            "interval_ms": (count or (type(value) is float and 1e-6 <= value <= 1e9), "from 1e-6 to 1e9"),
+            "window_ms": (count, "a whole number from 1 to 1e9"),
+            "time_format": (text, 'a spelling such as "%d/%m/%Y %H:%M:%S"'),
+            "deadline": (text or count or value is False, "a column's name, its number from 1, or false"),
+        }.get(name, (text or count, "a column's name or its number from 1"))
         if name in _CHOICES:
             good, form = str(value).lower() in _CHOICES[name], f"one of {str(_CHOICES[name])[1:-1]}"
-        elif name.endswith("_ms"):
-            good, form = type(value) in (int, float) and 1e-6 <= value <= 1e9, "a number from 1e-6 to 1e9"
-        elif name == "time_format":
-            good, form = bool(text), 'a spelling such as "%d/%m/%Y %H:%M:%S"'
-        else:
-            good = (
-                bool(text) or (type(value) is int and value >= 1) or (name == "deadline" and value is False)
-            )
-            form = "a column's name or its number from 1"
         if not good:
             raise UserError(f"{name} is {value!r}, and must be {form}")
     return {name: value.lower() if name in _CHOICES else value for name, value in options.items()}

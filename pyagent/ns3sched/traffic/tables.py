@@ -12,16 +12,11 @@ from ns3sched.traffic.dates import read_dates
 from ns3sched.traffic.numbers import DIGITS, read_numbers
 from ns3sched.traffic.recording import CLOCK_LIMIT_NS, Integers, gaps_between
 
-_MAHIMAHI_BITS = 1500 * 8
 _MOST_WINDOWS = 10**7
 
 
 def read_table(cells: Cells, columns: list[Column], options: dict[str, Any], repeats: bool) -> dict[str, Any]:
-    """The arrays of a recording of packets or link rates.
-
-    :param options: the scenario's keys beside ``file``
-    :param repeats: whether to keep a rate that the next replaces at the same time
-    """
+    """The arrays of a recording of packets or link rates. ``options`` are the keys beside ``file``."""
     values = _read_values(cells, columns, options)
     if "deadline" in values:
         cells.refuse("deadline", pl.Series(values["deadline"] == 0), "leaves no time")
@@ -38,19 +33,20 @@ def read_table(cells: Cells, columns: list[Column], options: dict[str, Any], rep
     }
 
 
-def read_mahimahi(cells: Cells, window_ms: float) -> dict[str, Any]:
+def read_mahimahi(cells: Cells, window_ms: int) -> dict[str, Any]:
     """The arrays of a link's mean rate in each window. The last window may be shorter."""
     if cells.width > 1:
         raise UserError(f"{cells.path} has {cells.width} columns, and a Mahimahi file has one")
     times = _whole(cells, "time", read_numbers(cells, ["time"], ".")["time"], "ms")
-    window_ns = round(window_ms * 10**6)
+    window_ns = window_ms * 10**6
     too_late = f"is past {_MOST_WINDOWS:,} windows: count from the trace's start, or raise window_ms"
     cells.refuse("time", pl.Series(times // window_ns >= _MOST_WINDOWS), too_late)
-    # A line names the end of its millisecond.
+    # A line names the end of a millisecond in which 1,500 bytes can leave.
     counts = np.bincount((times - 1).clip(min=0) // window_ns)
     gaps = np.diff(np.append(np.arange(len(counts)) * window_ns, times[-1]))
-    rates = np.rint(counts * (_MAHIMAHI_BITS * 1e9) / gaps.clip(min=1))
-    return {"gap_ns": gaps, "rate_bps": rates.astype(np.int64)}
+    rates = np.rint(counts * (1500 * 8e9) / gaps.clip(min=1)).astype(np.int64)
+    parts = 2 if len(gaps) == 1 else 1  # Each pool needs a record.
+    return {"gap_ns": gaps.repeat(parts) // parts, "rate_bps": rates.repeat(parts)}
 
 
 def _read_values(cells: Cells, columns: list[Column], options: dict[str, Any]) -> dict[str, Integers]:
@@ -60,13 +56,11 @@ def _read_values(cells: Cells, columns: list[Column], options: dict[str, Any]) -
         suffix = heading.rpartition("_")[2]
         unit = column.unit or (suffix if suffix in UNITS[quantity] else None)
         if quantity == "time" and (dates := read_dates(cells, unit, options.get("time_format"))) is not None:
-            values["time"] = _whole(cells, "time", (dates - dates[0]).cast(pl.Int128) * 10**DIGITS, "ns")
+            since_first = (dates - dates[0]).cast(pl.Decimal(38, DIGITS)).to_physical()
+            values["time"] = _whole(cells, "time", since_first, "ns")
         # Nobody has named this column or its unit. Wireshark's Length is known to be in bytes.
         elif not unit and not column.place and heading != "length":
-            choices = ", ".join(UNITS[quantity])
-            raise UserError(
-                f"{cells.path}: the column {heading} has no unit: give {quantity}_unit ({choices})"
-            )
+            raise UserError(f"{cells.path}: the column {heading!r} states no unit: give {quantity}_unit")
         else:
             units[quantity] = unit or next(iter(UNITS[quantity]))
     for quantity, numbers in read_numbers(cells, list(units), options.get("decimal")).items():
