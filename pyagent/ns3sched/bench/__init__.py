@@ -1,1 +1,1 @@
-"""The speed figures: every feature, through every interface, beside its target."""
+"""The speed figures of every feature, through every interface."""

@@ -1,92 +1,153 @@
-"""The rows of the Gymnasium and Stable-Baselines3 environments."""
+"""The rows of the Gymnasium and Stable-Baselines3 environments, and of the other bridges beside them."""
 
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable
+from contextlib import closing, suppress
 from typing import Any
 
+import gymnasium
+import numpy as np
+
 import ns3sched
-from ns3sched.bench.harness import DOWNLINK, MANY_USERS, PACKETS_AN_EPISODE, STREAMS, Harness, one_core
-from ns3sched.bench.peers import NS3_AI_STRUCTS, NS3_GYM
-from ns3sched.bench.rows import Row, Target, at_least, at_most
-from ns3sched.bench.stepping import make_single, mean_milliseconds, sb3_rate, single_rate, vector_rate
+from ns3sched.bench import timing
+from ns3sched.bench.timing import DOWNLINK, STREAMS, Bench, Rows, median, median_seconds, one_core
+from ns3sched.errors import UserError
+from ns3sched.experiments.evaluate import play_policies
 
 RATE = "decisions/s"
-BATCH_SIZES = (1, 16, 64, 256, 512, 768, 1024, 2048)
-ONE_CORE_BATCH_SIZES = (128, 256, 512)
-SECONDS = 1.0
-# A stream's packet lasts some twenty slots, each of them a decision.
-STREAM_PACKETS = 100
+# A stream's packet lasts some twenty slots, each of them a decision, so its episodes have fewer packets.
+_IDS_AND_PACKETS = {DOWNLINK: ("ns3sched/Downlink-v0", 1000), STREAMS: ("ns3sched/Streams-v0", 100)}
 
 
-def vector_rows(harness: Harness) -> Iterator[Row]:
-    seconds, episode = SECONDS * harness.scale, _episode(harness, PACKETS_AN_EPISODE)
-    rates = {worlds: vector_rate(DOWNLINK, worlds, seconds, episode) for worlds in BATCH_SIZES}
-    worlds = max(rates, key=rates.__getitem__)
-    best = rates[worlds]
-    for count, rate in rates.items():
-        yield Row(
-            f"`make_vec`, {count} world{'s' * (count > 1)}",
-            rate,
-            RATE,
-            at_least(700_000) if count == worlds else None,
-        )
-    for peer, factor in ((NS3_GYM, 30), (NS3_AI_STRUCTS, 2)):
-        if peer in harness.peer_commands:
-            theirs = max(harness.peer_rates[peer, confined] for confined in (False, True))
-            yield Row(f"`make_vec` over {peer}, each at its best", best / theirs, "times", at_least(factor))
+def peer_rows(bench: Bench, name: str, command: str) -> Rows:
+    def measure() -> float:
+        line = timing.last_line(["/bin/sh", "-c", command], command)
+        with suppress(ValueError):
+            if float(line) > 0:
+                return float(line)
+        raise UserError(f"`{command}` must end by printing its decisions a second, not {line!r}")
 
-    for read_infos, label in ((False, "infos untouched"), (True, "every info read")):
-        rate = sb3_rate(worlds, seconds, episode, read_infos=read_infos)
-        yield Row(
-            f"SB3 `VecEnv`, {worlds} worlds, {label}", rate, RATE, at_least(0.7 * best, "70% of `make_vec`")
-        )
+    free = median(measure, longest_s=10)
+    with one_core():
+        confined = median(measure, longest_s=10)
+    bench.peer_rates[name] = free, confined
+    yield name, free, RATE
+    yield f"{name}, one core", confined, RATE
 
-    crowded = {count: vector_rate(DOWNLINK, count, seconds, episode | MANY_USERS) for count in (128, 256)}
-    yield _best_row("`make_vec`, 64 users", crowded, at_least(best / 4, "a quarter of 4 users"))
-    streams = vector_rate(STREAMS, 512, seconds, _episode(harness, STREAM_PACKETS))
-    yield Row("`make_vec`, streams, 512 worlds", streams, RATE)
+
+def single_rows(bench: Bench) -> Rows:
+    free = _single_rate(bench, make(bench))
+    with one_core():
+        confined = _single_rate(bench, make(bench))
+    yield "`gymnasium.make`", free, RATE
+    yield "`gymnasium.make`, one core", confined, RATE
+    for name, theirs in bench.peer_rates.items():
+        yield f"`gymnasium.make` over {name}: one world each", free / theirs[0], "times"
+    yield "`gymnasium.make`, streams", _single_rate(bench, make(bench, STREAMS)), RATE
+    with make(bench) as env:
+        yield "`reset`", 1000 * median_seconds(env.reset, bench.scaled(1000)), "ms"
+    yield (
+        "opening and closing an environment",
+        1000 * median_seconds(lambda: make(bench).close()),
+        "ms",
+    )
+    # One long episode, since in the stock protocol each starts a process.
+    command = [sys.executable, "-m", "ns3sched", "sim", DOWNLINK, f"--set=packets={bench.scaled(20_000)}"]
+    yield "`Ns3GymEnv` over `ns3sched sim`", _single_rate(bench, ns3sched.Ns3GymEnv(command)), RATE
+
+
+def vector_rows(bench: Bench) -> Rows:
+    rates = {worlds: _vector_rate(bench, worlds) for worlds in (16, 256, 512, 768, 1024, 2048)}
+    for worlds, rate in rates.items():
+        yield f"`make_vec`, {worlds:,} worlds", rate, RATE
+    best = max(rates, key=rates.__getitem__)
+    yield "`make_vec` at its best", rates[best], RATE
+    for name, theirs in bench.peer_rates.items():
+        yield f"`make_vec` over {name}: a batch against one world", rates[best] / max(theirs), "times"
+    yield "SB3 `VecEnv`, infos untouched", _sb3_rate(bench, best, read_infos=False), RATE
+    yield "SB3 `VecEnv`, every info read", _sb3_rate(bench, best, read_infos=True), RATE
+    yield "`make_vec`, 64 users, 256 worlds", _vector_rate(bench, 256, DOWNLINK, **timing.MANY_USERS), RATE
+    yield "`make_vec`, streams, 512 worlds", _vector_rate(bench, 512, STREAMS), RATE
+
+    def play_inside() -> int:
+        (played,) = play_policies(DOWNLINK, "edf", episodes=bench.scaled(1000), progress=False)
+        return int(played.rows["decisions"].sum())
 
     with one_core():
-        inside = _in_simulator_rate(harness.scaled(2000))
-        confined_rates = {
-            count: vector_rate(DOWNLINK, count, seconds, episode) for count in ONE_CORE_BATCH_SIZES
-        }
-    yield Row("`edf` inside the simulator, one core", inside, RATE)
-    yield _best_row("`make_vec`, one core", confined_rates, at_least(inside / 2, "half the row above"))
+        inside, confined = play_inside() / median_seconds(play_inside), _vector_rate(bench, 512)
+    yield "`edf` inside the simulator, one core", inside, RATE
+    yield "`make_vec`, one core, 512 worlds", confined, RATE
 
 
-def single_rows(harness: Harness) -> Iterator[Row]:
-    seconds, episode = 1.5 * SECONDS * harness.scale, _episode(harness, PACKETS_AN_EPISODE)
-    for confined in (False, True):
-        with one_core(confined):
-            rate = single_rate(make_single(DOWNLINK, episode), seconds)
-        theirs = harness.peer_rates.get((NS3_GYM, confined))
-        target = at_least(theirs, NS3_GYM) if theirs else None
-        yield Row("`gymnasium.make`, one core" if confined else "`gymnasium.make`", rate, RATE, target)
-    streams = make_single(STREAMS, _episode(harness, STREAM_PACKETS))
-    yield Row("`gymnasium.make`, streams", single_rate(streams, seconds), RATE)
-    with make_single(DOWNLINK, {}) as env:
-        yield Row("`reset`", mean_milliseconds(env.reset, harness.scaled(5000)), "ms", at_most(1))
-    opening = mean_milliseconds(lambda: make_single(DOWNLINK, {}).close(), harness.scaled(20))
-    yield Row("opening and closing an environment", opening, "ms")
-    # One long episode, since in the stock protocol each starts a process.
-    command = [sys.executable, "-m", "ns3sched", "sim", DOWNLINK, f"--set=packets={harness.scaled(20_000)}"]
-    yield Row("`Ns3GymEnv` over `ns3sched sim`", single_rate(ns3sched.Ns3GymEnv(command), 0), RATE)
+def first_allowed(masks: np.ndarray) -> np.ndarray:
+    """The first allowed action after 0, or else 0. On the downlink that is EDF."""
+    offered = masks.copy()
+    offered[..., 0] = False
+    return offered.argmax(axis=-1)
 
 
-def _episode(harness: Harness, packets: int) -> dict[str, Any]:
-    return {"packets": harness.scaled(packets)}
+def steady_rate(step: Callable[[], int], worlds: int, seconds: float) -> float:
+    """Time steps for ``seconds``, and on until an episode a world has ended, so that resets are included.
+
+    :param step: steps every world, and returns how many episodes ended
+    """
+
+    def measure() -> float:
+        steps = ended = 0
+        start = time.perf_counter()
+        while (elapsed := time.perf_counter() - start) < seconds or ended < worlds:
+            ended += step()
+            steps += 1
+        # Under next-step autoreset, the step after an ending decides nothing.
+        return (steps * worlds - ended) / elapsed
+
+    return median(measure)
 
 
-def _best_row(label: str, rates: dict[int, float], target: Target) -> Row:
-    worlds = max(rates, key=rates.__getitem__)
-    return Row(f"{label}, {worlds} worlds", rates[worlds], RATE, target)
+def make(bench: Bench, scenario: str = DOWNLINK, worlds: int | None = None, **overrides: Any) -> Any:
+    name, packets = _IDS_AND_PACKETS[scenario]
+    keywords: dict[str, Any] = {
+        "scenario": scenario,
+        "overrides": {"packets": bench.scaled(packets), **overrides},
+    }
+    return gymnasium.make_vec(name, worlds, **keywords) if worlds else gymnasium.make(name, **keywords)
 
 
-def _in_simulator_rate(episodes: int) -> float:
-    from ns3sched.experiments.evaluate import play_policies
+def _single_rate(bench: Bench, env: gymnasium.Env[Any, Any]) -> float:
+    def step() -> int:
+        nonlocal info
+        # The mask of an Ns3GymEnv is only text.
+        action = first_allowed(info["action_mask"]) if "action_mask" in info else 1
+        _, _, terminated, _, info = env.step(action)
+        if terminated:
+            _, info = env.reset()
+        return terminated
 
-    start = time.perf_counter()
-    (played,) = play_policies(DOWNLINK, "edf", episodes=episodes, progress=False)
-    return int(played.rows["decisions"].sum()) / (time.perf_counter() - start)
+    with closing(env):
+        _, info = env.reset(seed=0)
+        return steady_rate(step, 1, bench.scale / 2)
+
+
+def _vector_rate(bench: Bench, worlds: int, scenario: str = DOWNLINK, **overrides: Any) -> float:
+    def step() -> int:
+        nonlocal info
+        _, _, terminated, _, info = envs.step(first_allowed(info["action_mask"]))
+        return int(np.count_nonzero(terminated))
+
+    with closing(make(bench, scenario, worlds, **overrides)) as envs:
+        _, info = envs.reset(seed=0)
+        return steady_rate(step, worlds, bench.scale / 2)
+
+
+def _sb3_rate(bench: Bench, worlds: int, *, read_infos: bool) -> float:
+    def step() -> int:
+        _, _, dones, infos = envs.step(first_allowed(envs.action_masks()))
+        if read_infos:  # as SB3's stock agents do
+            return len([info for info in infos if info.get("episode") is not None])
+        return int(np.count_nonzero(dones))
+
+    overrides = {"packets": bench.scaled(timing.PACKETS_AN_EPISODE)}
+    with closing(ns3sched.make_sb3_env(DOWNLINK, worlds, seed=0, overrides=overrides)) as envs:
+        envs.reset()
+        return steady_rate(step, worlds, bench.scale / 2)

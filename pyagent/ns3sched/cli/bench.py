@@ -1,22 +1,29 @@
-"""Time every feature through every interface, and print each figure beside its target."""
+"""Time every feature through every interface."""
 
 import argparse
+import pkgutil
 import platform
 import tempfile
-from collections.abc import Collection, Iterator
-from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from ns3sched.bench.rows import Row
 from ns3sched.cli import options
+from ns3sched.cli.tables import print_table
 from ns3sched.cores import usable_cores
 from ns3sched.errors import UserError
 
-if TYPE_CHECKING:
-    from ns3sched.bench.harness import Harness
-
-GROUPS = ("single", "vector", "run", "trace", "traffic", "sweep", "train")
+# By name, so that a group imports only what it needs.
+GROUPS = {
+    "single": "environments:single_rows",
+    "vector": "environments:vector_rows",
+    "run": "commands:run_rows",
+    "trace": "commands:trace_rows",
+    "extremes": "commands:extreme_rows",
+    "traffic": "commands:traffic_rows",
+    "sweep": "commands:sweep_rows",
+    "train": "training:train_rows",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,71 +35,52 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="NAME=COMMAND",
-        help="also measure another bridge, by a shell command whose last line is its decisions a second; "
-        "the names ns3-gym and ns3-ai-structs set our targets",
+        help="also measure another bridge, by a shell command whose last line is its decisions a second",
     )
     parser.add_argument(
         "--scale",
         type=options.positive_float,
         default=1.0,
         metavar="X",
-        help="multiply the work by this; targets suppose 1, which takes about three minutes",
+        help="multiply the work by this; at 1, all groups take about three minutes",
     )
     options.add_json_argument(parser)
 
 
 def execute(args: argparse.Namespace) -> None:
-    from ns3sched.bench.harness import Harness
+    from ns3sched.bench.environments import peer_rows
+    from ns3sched.bench.timing import Bench
     from ns3sched.progress import progress_bar
 
     if unknown := [group for group in args.groups if group not in GROUPS]:
         raise UserError(f"unknown group {unknown[0]!r}: choose from {', '.join(GROUPS)}")
-    peer_commands = dict(map(_parse_peer, args.peer))
-    rows: list[Row] = []
+    peers = [peer.partition("=")[::2] for peer in args.peer]
+    if not all(name and command for name, command in peers):
+        raise UserError("--peer takes NAME=COMMAND")
+    groups = [pkgutil.resolve_name(f"ns3sched.bench.{GROUPS[group]}") for group in args.groups or GROUPS]
+    rows = []
     with tempfile.TemporaryDirectory(prefix="ns3sched-bench-") as folder:
-        harness = Harness(Path(folder), args.scale, peer_commands)
+        bench = Bench(Path(folder), args.scale)
+        measured = chain(*(peer_rows(bench, *peer) for peer in peers), *(each(bench) for each in groups))
         try:
             with progress_bar("measuring", None, "rows") as bar:
-                for row in _measure(harness, args.groups or GROUPS):
-                    rows.append(row)
+                for label, value, unit in measured:
+                    rows.append({"label": label, "value": value, "unit": unit})
                     bar.update()
         finally:
             if rows:  # minutes of figures are worth having even after a failure or Ctrl-C
-                _print_rows(rows, as_json=args.json)
+                _print_rows(rows, args)
 
 
-def _measure(harness: "Harness", groups: Collection[str]) -> Iterator[Row]:
-    from ns3sched.bench import commands, environments, peers, training
-
-    measures = {
-        "single": environments.single_rows,
-        "vector": environments.vector_rows,
-        "run": commands.run_rows,
-        "trace": commands.trace_rows,
-        "traffic": commands.traffic_rows,
-        "sweep": commands.sweep_rows,
-        "train": training.train_rows,
-    }
-    yield from peers.peer_rows(harness)
-    for group in GROUPS:
-        if group in groups:
-            yield from measures[group](harness)
-
-
-def _print_rows(rows: list[Row], *, as_json: bool) -> None:
-    from tabulate import tabulate
-
+def _print_rows(rows: list[dict[str, Any]], args: argparse.Namespace) -> None:
     machine = f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}"
-    if as_json:
-        options.print_json({"machine": machine, "rows": [{**asdict(row), "met": row.met} for row in rows]})
+    if args.json:
+        options.print_json({"machine": machine, "scale": args.scale, "rows": rows})
     else:
-        cells = [row.cells() for row in rows]
-        print(f"{machine}\n")
-        print(tabulate(cells, "keys", "pipe", colalign=("left", "right"), disable_numparse=True))
+        print(f"{machine}, scale {args.scale:g}\n")
+        print_table([row | {"value": rounded(row["value"])} for row in rows])
 
 
-def _parse_peer(assignment: str) -> tuple[str, str]:
-    name, _, command = assignment.partition("=")
-    if not name or not command:
-        raise UserError(f"--peer takes NAME=COMMAND, not {assignment!r}")
-    return name, command
+def rounded(value: float) -> str:
+    """Three significant digits: repeats differ by more than that."""
+    return f"{float(f'{value:.3g}'):,.12g}"
