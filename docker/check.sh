@@ -25,11 +25,11 @@ elif command -v buildah >/dev/null; then
     buildah build --file "$checkout/docker/Dockerfile" --tag "$image" "$@" "$checkout"
     container=$(buildah from --pull-never "$image")
     # `buildah run` ignores ENTRYPOINT.
-    entrypoint=$(buildah inspect --format '{{index .OCIv1.Config.Entrypoint 0}}' "$container")
+    read -ra entrypoint <<< "$(buildah inspect --format '{{range .OCIv1.Config.Entrypoint}}{{.}} {{end}}' "$container")"
     # Without root, buildah maps the caller to the container's root and every other id to a stranger.
     inside=$user
     [ "$(id -u)" = 0 ] || inside=0:0
-    in_image() { buildah run --user "$inside" --volume "$results:/results" "$container" -- "$entrypoint" "$@"; }
+    in_image() { buildah run --user "$inside" --volume "$results:/results" "$container" -- "${entrypoint[@]}" "$@"; }
 else
     echo "Neither a Docker engine nor buildah is here: sudo apt-get install buildah" >&2
     exit 2

@@ -1,5 +1,5 @@
-# The simulator and an agent as two containers. From a folder for the results:
-#   RUN_AS="$(id -u):$(id -g)" docker compose -f CHECKOUT/docker/compose.yaml up --build
+# The simulator and an agent as two containers. From the checkout:
+#   RUN_AS="$(id -u):$(id -g)" docker compose -f docker/compose.yaml up --build
 name: ns3sched
 
 x-container: &container
@@ -14,17 +14,28 @@ services:
       context: ..
       dockerfile: docker/Dockerfile
     user: ${RUN_AS:-1000:1000}
-    volumes: ["${PWD}:/results"]
+    volumes:
+      - type: bind
+        source: ${FOLDER:-..}
+        target: /results
     command:
       - train
       - ${SCENARIO:-downlink-busy}
       - --agent=${AGENT:-cppo}
-      - --out=${OUT:-trained}
+      - --out=${OUT:-results/trained}
       - --address=tcp://0.0.0.0:5555
+    healthcheck:
+      # Whether port 5555 (15B3) is listening (0A).
+      test: [CMD, grep, -q, ":15B3 00000000:0000 0A", /proc/net/tcp]
+      interval: 1s
+      retries: 300
 
   simulator:
     <<: *container
-    depends_on: [agent]
+    # A simulator waits for its agent for ever, so it must not start if the agent has refused to.
+    depends_on:
+      agent:
+        condition: service_healthy
     # This scenario is only for ns3-gym agents: ours sends its own.
     command: [sim, downlink-busy, "--agent=tcp://agent:5555"]
 

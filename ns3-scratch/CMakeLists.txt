@@ -1,5 +1,9 @@
 # Builds under an ns-3 tree's contrib/ or scratch/, and alone: for the Python package, or for a
 # project that calls add_subdirectory on this folder.
+if(TARGET ns3sched-simulator)
+  message(STATUS "ns3sched is already part of this build")
+  return()
+endif()
 if(NOT COMMAND build_exec)
   cmake_minimum_required(VERSION 3.21)
   project(ns3sched LANGUAGES CXX)
@@ -87,4 +91,13 @@ foreach(folder ${extra_folders})
 endforeach()
 if(NS3SCHED_TOP_LEVEL)
   include(cmake/install.cmake)
+  # The checkout's example projects share this build, so that the tests need not compile it again.
+  if(NS3SCHED_EXTRAS)
+    file(GLOB projects CONFIGURE_DEPENDS ../examples/*/CMakeLists.txt)
+    foreach(project ${projects})
+      get_filename_component(folder ${project} DIRECTORY)
+      get_filename_component(name ${folder} NAME)
+      add_subdirectory(${folder} projects/${name})
+    endforeach()
+  endif()
 endif()
