@@ -16,7 +16,9 @@ from ns3sched.traces.tables import PolicyTables
 
 def causes_of(trace, policy):
     tables = PolicyTables(trace, policy)
-    found = [find_causes(trace.analysis, tables, window, tables.packets(window)) for window in tables.windows()]
+    found = [
+        find_causes(trace.analysis, tables, window, tables.packets(window)) for window in tables.windows()
+    ]
     return [None if cause == ON_TIME else trace.analysis.causes[cause].key for cause in np.concatenate(found)]
 
 

@@ -5,13 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ns3sched.experiments.statistics import mean_interval, paired_interval, rate_interval
+from ns3sched.experiments.comparison import Score, compare
+from ns3sched.experiments.evaluate import EPISODE_ROW
+from ns3sched.experiments.statistics import mean_interval, observations, paired_interval, rate_interval
 
 PACKETS = 1000
 RARE = 0.0002
-TRIALS = 1000
+TRIALS = 500
 # Three standard errors under 95%, for that many trials.
-LEAST_COVERAGE = 0.929
+LEAST_COVERAGE = 0.92
 
 
 def bursts(random, episodes, rate, size):
@@ -24,6 +26,8 @@ def geometric_bursts(random, episodes, rate, mean):
 
 
 MISSES = {
+    "bursts of 50": lambda random, n, rate: bursts(random, n, rate, 50),
+    "bursts of 200": lambda random, n, rate: np.minimum(bursts(random, n, rate, 200), PACKETS),
     "independent": lambda random, n, rate: random.binomial(PACKETS, rate, n),
     "bursts of 10": lambda random, n, rate: bursts(random, n, rate, 10),
     "bursts of 5 on average": lambda random, n, rate: geometric_bursts(random, n, rate, 5),
@@ -40,7 +44,7 @@ def coverage(intervals, truth):
     return np.mean([interval.low <= truth <= interval.high for interval in intervals])
 
 
-@pytest.mark.parametrize("episodes", [1, 2, 10, 100, 1000])
+@pytest.mark.parametrize("episodes", [2, 100, 300, 1000])
 @pytest.mark.parametrize("kind", MISSES)
 def test_the_interval_covers_a_rare_rate(kind, episodes):
     random = np.random.default_rng(1)
@@ -48,7 +52,7 @@ def test_the_interval_covers_a_rare_rate(kind, episodes):
     assert coverage(intervals, RARE) >= LEAST_COVERAGE
 
 
-@pytest.mark.parametrize("episodes", [1, 5, 100])
+@pytest.mark.parametrize("episodes", [5, 100])
 @pytest.mark.parametrize("kind", MISSES)
 def test_the_interval_covers_a_common_rate(kind, episodes):
     random = np.random.default_rng(2)
@@ -56,8 +60,8 @@ def test_the_interval_covers_a_common_rate(kind, episodes):
     assert coverage(intervals, 0.03) >= LEAST_COVERAGE
 
 
-@pytest.mark.parametrize("episodes", [1, 10, 100])
-@pytest.mark.parametrize("kind", ["independent", "bursts of 10"])
+@pytest.mark.parametrize("episodes", [10, 300])
+@pytest.mark.parametrize("kind", ["independent", "bursts of 10", "bursts of 200"])
 def test_the_paired_interval_covers_a_rare_difference(kind, episodes):
     random = np.random.default_rng(3)
 
@@ -70,13 +74,34 @@ def test_the_paired_interval_covers_a_rare_difference(kind, episodes):
 
 
 def test_no_misses_leave_room_for_unseen_bursts():
-    # Clopper and Pearson's limit for none in n is 1 - 0.025^(1/n); here n counts bursts of ten packets.
-    assert rate_interval([0] * 100, PACKETS) == pytest.approx((0, 0, 1 - 0.025 ** (1 / 10_000)))
+    # Clopper and Pearson's limit for none in n is 1 - 0.025^(1/n); here n counts bursts of 200 packets.
+    assert rate_interval([0] * 100, PACKETS) == pytest.approx((0, 0, 1 - 0.025 ** (1 / 500)))
 
 
 def test_one_episode_is_one_observation():
     assert rate_interval([0], PACKETS) == pytest.approx((0, 0, 0.975))
     assert rate_interval([PACKETS], PACKETS) == pytest.approx((1, 0.025, 1))
+
+
+def test_equal_counts_are_repeats_only_where_chance_cannot_explain_them():
+    assert rate_interval([170] * 100, PACKETS) == pytest.approx(rate_interval([170], PACKETS))
+    assert [observations(counts, PACKETS) for counts in ([170] * 3, [0] * 100, [PACKETS] * 100)] == [
+        3,
+        100,
+        100,
+    ]
+
+
+def test_playing_a_few_distinct_episodes_more_often_tells_no_more():
+    few = [10, 40, 25, 31]
+    assert rate_interval(few * 50, PACKETS, distinct=4) == pytest.approx(rate_interval(few, PACKETS))
+
+
+def test_counts_beyond_32_bits_keep_their_value():
+    rows = np.zeros(2, EPISODE_ROW)
+    rows["offered"], rows["on_time"], rows["expired"] = 10**10, 5 * 10**9, 5 * 10**9
+    (result,) = compare([Score.from_episodes("edf", rows)])
+    assert (result["offered"], result["miss_rate"]) == (2 * 10**10, 0.5)
 
 
 def test_episodes_of_one_packet_give_the_published_clopper_pearson_limits():

@@ -1,6 +1,7 @@
 """Python files that a user names as ``FILE.py:NAME``."""
 
 import importlib.util
+import operator
 import sys
 import traceback
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from ns3sched.errors import UserError
 
 
 def load_from_file(file: Path, name: str) -> Any:
-    """Run the file, and give what it defines under that name."""
+    """Run the file, and give what it defines under that name, which may have dots."""
     if not file.is_file():
         raise UserError(f"{file}:{name}: there is no file {file}")
     location = file.resolve()
@@ -25,9 +26,10 @@ def load_from_file(file: Path, name: str) -> Any:
     with blaming(file, name):
         # Not exec_module: its bytecode cache misses an edit of the same length within a second.
         exec(compile(location.read_bytes(), location, "exec"), vars(module))
-    if not hasattr(module, name):
-        raise UserError(f"{file} defines no {name!r}")
-    return getattr(module, name)
+    try:
+        return operator.attrgetter(name)(module)
+    except AttributeError:
+        raise UserError(f"{file} defines no {name!r}") from None
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from ns3sched.errors import UserError
 from ns3sched.experiments.comparison import Score, compare
 from ns3sched.experiments.episode_file import episode_columns, episode_file, refuse_existing
 from ns3sched.experiments.policies import Policy, resolve_policies
-from ns3sched.experiments.recordings import distinct_episodes
+from ns3sched.experiments.recordings import distinct_episodes, shared_recordings
 from ns3sched.progress import progress_bar
 from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
 
@@ -108,7 +108,9 @@ def play_policies(
         resolved = resolve_policies(policies, first.layout, own_simulator=own_simulator)
         # Find a mistake in the last policy before the first has played for an hour.
         for policy in resolved:
-            if isinstance(policy.act, str):
+            if pool == "test" and first.scenario.recordings:
+                _require_held_out(policy, first.scenario)
+            if not callable(policy.act):
                 first.start(seed, pool, episodes=0, baseline=policy.act)
 
         writer = None
@@ -126,27 +128,35 @@ def play_policies(
             )
             stack.enter_context(writer)
         write_rows = stack.enter_context(episode_file(csv)) if csv is not None else None
-        bar = stack.enter_context(progress_bar("", episodes * len(resolved), "episodes", show=progress))
+        packets = len(resolved) * episodes * first.layout.packets
+        bar = stack.enter_context(progress_bar("", packets, "packets", show=progress))
 
-        for place, policy in enumerate(resolved):
+        for policy in resolved:
             bar.set_description(policy.name, refresh=False)
             rows = np.zeros(episodes, EPISODE_ROW)
             player = first if policy.in_simulator else simulators.for_functions
             prefix = writer.pcap_prefix(policy.name) if writer and pcap else ""
             options = {"episodes": episodes, "trace": writer is not None, "pcap_prefix": prefix}
-            done = place * episodes
             for batch in _batches(player, policy, seed, pool, options):
                 if writer:
                     writer.write(policy.name, batch)
                 if len(batch.finished):
                     rows[batch.finished["episode"]] = batch.finished[list(EPISODE_ROW.names or ())]
-                done += len(batch.finished)
-                # Hundreds of worlds finish at about the same time, so count the parts of episodes too.
-                begun = 0 if policy.in_simulator else first.layout.field(batch.observations, "progress").sum()
-                bar.update(done + int(begun) - bar.n)
+                # Long episodes, and hundreds that finish at about the same time, show in their packets.
+                bar.update(int(batch.settled.sum()))
             if write_rows:
                 write_rows(policy.name, rows)
             yield Played(policy.name, rows, distinct_episodes(first.scenario, pool))
+
+
+def _require_held_out(policy: Policy, scenario: Scenario) -> None:
+    for trained_on, trained_pool in policy.trained_on():
+        for key in shared_recordings(trained_on, scenario, trained_pool):
+            raise UserError(
+                f"policy {policy.name} was trained on records of {scenario.recordings[key].name} ({key}) "
+                "that the test pool plays too. Train and test with the same held_out above 0 and without "
+                'trace_start = "first", or score it on what it has seen with --pool train'
+            )
 
 
 def _batches(
@@ -159,7 +169,7 @@ def _batches(
 
 
 class _Simulators:
-    """A run's worlds: one a core for baselines and many for functions, unless one set must serve both."""
+    """A run's worlds: one a core for the simulator's policies and many for functions, or one set for both."""
 
     def __init__(
         self, stack: ExitStack, scenario: Scenario, episodes: int, count: int | None, options: dict[str, Any]
@@ -179,5 +189,7 @@ class _Simulators:
         if self._shared:
             return self.for_baselines
         layout = self.for_baselines.layout
-        numbers = max(layout.size + layout.actions, *(values.size for values in layout.constants.values()))
-        return self._open(max(1, min(FUNCTION_WORLDS, NUMBERS_A_STEP // numbers)))
+        numbers = max([layout.size + layout.actions, *(values.size for values in layout.constants.values())])
+        return self._open(
+            max(1, min(FUNCTION_WORLDS, NUMBERS_A_STEP // numbers, self.for_baselines.most_worlds))
+        )

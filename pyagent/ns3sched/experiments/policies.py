@@ -3,40 +3,45 @@
 import functools
 import inspect
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import numpy as np
-
+from ns3sched.bridge.layout import Layout
+from ns3sched.bridge.worlds import Trained
 from ns3sched.errors import UserError
+from ns3sched.scenario import Scenario
+from ns3sched.training.folder import TrainingFolder
 from ns3sched.user_code import blaming, load_from_file
 
-if TYPE_CHECKING:
-    from ns3sched.bridge.layout import Layout
+Act = Callable[..., Any]
 
-Act = Callable[[np.ndarray, np.ndarray], Any]
+_WITH_NETWORK = re.compile(r"(?P<folder>.+)\[network=(?P<network>.+)\]")
+_TRAINED_SCHEDULER = re.compile(r"ns3::TrainedScheduler\[(.*\|)?Folder=(?P<folder>[^|]+).*\]")
 
 
 @dataclass(frozen=True)
 class Policy:
     """A policy under the name that results give it.
 
-    :param act: the name of a scheduler inside the simulator, or a function of observations and masks
+    :param act: a scheduler's name or an agent, for the simulator to play, or a function for Python
     :param source: what :func:`resolve_policy` rebuilds it from in any folder; None for a Python object
+    :param trained_on: gives each scenario and pool that it is known to have learnt from
     """
 
     name: str
-    act: str | Act
+    act: str | Trained | Act
     source: str | None = None
+    trained_on: Callable[[], list[tuple[Scenario, str]]] = list
 
     @property
     def in_simulator(self) -> bool:
-        return isinstance(self.act, str)
+        return not callable(self.act)
 
 
-def resolve_policies(policies: Any, layout: "Layout", *, own_simulator: bool = False) -> list[Policy]:
+def resolve_policies(policies: Any, layout: Layout, *, own_simulator: bool = False) -> list[Policy]:
     """Resolve one policy, several, or a mapping from names to policies; None is every baseline.
 
     A repeated name gets a number, so that results and traces can tell the policies apart.
@@ -60,7 +65,7 @@ def resolve_policies(policies: Any, layout: "Layout", *, own_simulator: bool = F
     return list(resolved.values())
 
 
-def resolve_policy(policy: Any, layout: "Layout", *, own_simulator: bool = False) -> Policy:
+def resolve_policy(policy: Any, layout: Layout, *, own_simulator: bool = False) -> Policy:
     """Resolve a baseline, a TypeId, a training folder, ``FILE.py:NAME``, an SB3 model or a function.
 
     :param own_simulator: the simulator is the user's build, which may know schedulers of any name
@@ -69,19 +74,25 @@ def resolve_policy(policy: Any, layout: "Layout", *, own_simulator: bool = False
         return policy
     if not isinstance(policy, str | os.PathLike):
         name = str(getattr(policy, "name", None) or getattr(policy, "__name__", type(policy).__name__))
-        return Policy(name, _as_function(policy, name, layout))
+        return _from_object(policy, name, layout)
 
     text = os.fspath(policy)
     if isinstance(policy, str) and text.partition("[")[0] in layout.baselines:
         return Policy(text, text, text)
     if text and Path(text).is_dir():
-        from ns3sched.agents.trained import load_policy
-
-        return Policy(text, load_policy(Path(text), layout), str(Path(text).resolve()))
+        return _from_folder(text, Path(text), layout)
+    if match := _WITH_NETWORK.fullmatch(text):
+        return _from_folder(text, Path(match["folder"]), layout, match["network"])
+    # An attached simulator may have the folder where this process has none.
+    if (match := _TRAINED_SCHEDULER.fullmatch(text)) and Path(match["folder"]).is_dir():
+        folder = TrainingFolder(Path(match["folder"]).resolve())
+        source = f"{text[: match.start('folder')]}{folder.path}{text[match.end('folder') :]}"
+        return Policy(text, text, source, lambda: [(folder.scenario(), "train")])
     file, _, name = text.rpartition(":")
     if file.lower().endswith(".py"):
-        act = _as_function(load_from_file(Path(file), name), text, layout)
-        return Policy(text, blaming(Path(file), name)(act), f"{Path(file).resolve()}:{name}")
+        loaded = _from_object(load_from_file(Path(file), name), text, layout)
+        act = blaming(Path(file), name)(loaded.act) if callable(loaded.act) else loaded.act
+        return replace(loaded, act=act, source=f"{Path(file).resolve()}:{name}")
     if text.lower().endswith(".py"):
         raise UserError(f"policy {text}: name the function too, as in {text}:my_policy")
     if "::" in text or (own_simulator and text.partition("[")[0].isidentifier()):
@@ -92,27 +103,23 @@ def resolve_policy(policy: Any, layout: "Layout", *, own_simulator: bool = False
     )
 
 
-def _as_function(policy: Any, name: str, layout: "Layout") -> Act:
-    if hasattr(policy, "policy_for"):
-        return policy.policy_for(layout)
+def _from_folder(name: str, path: Path, layout: Layout, network: str | None = None) -> Policy:
+    folder = TrainingFolder(path)
+    from ns3sched.agents.trained import load_policy
+
+    act = load_policy(path, layout, network=network) if network else load_policy(path, layout)
+    return Policy(name, act, str(path.resolve()), lambda: [(folder.scenario(), "train")])
+
+
+def _from_object(policy: Any, name: str, layout: Layout) -> Policy:
     if hasattr(policy, "predict"):
-        return _model_function(policy, name, layout)
+        from ns3sched.experiments import sb3_models
+
+        ours = hasattr(policy, "policy_for")
+        act = policy.policy_for(layout) if ours else sb3_models.model_function(policy, name, layout)
+        return Policy(name, act, trained_on=lambda: sb3_models.trained_on(policy))
     if not callable(policy):
         raise UserError(f"policy {name} is neither a function nor a model with predict()")
     if "layout" in inspect.signature(policy).parameters:
-        return functools.partial(policy, layout=layout)
-    return policy
-
-
-def _model_function(model: Any, name: str, layout: "Layout") -> Act:
-    """The deterministic actions of a Stable-Baselines3 model, masked if it takes masks."""
-    if hasattr(model, "observation_space") and hasattr(model, "action_space"):
-        shape, actions = model.observation_space.shape, getattr(model.action_space, "n", None)
-        if (shape, actions) != ((layout.size,), layout.actions):
-            raise UserError(
-                f"policy {name} was built for observations of shape {shape} and {actions} actions, "
-                f"but this scenario has {(layout.size,)} and {layout.actions}"
-            )
-    if "action_masks" in inspect.signature(model.predict).parameters:
-        return lambda observed, masks: model.predict(observed, action_masks=masks, deterministic=True)[0]
-    return lambda observed, masks: model.predict(observed, deterministic=True)[0]
+        policy = functools.partial(policy, layout=layout)
+    return Policy(name, policy)

@@ -28,7 +28,7 @@ def _records(scenario: Scenario, key: str, pool: str) -> range:
     settings, table = scenario.settings(), key[: key.rfind(".") + 1]
     count = len(scenario.recordings[key].gap_ns)
     held_out = float(settings.get(f"{table}held_out", DEFAULT_HELD_OUT))
-    if held_out == 0 or count < 2 or settings.get(f"{table}trace_start") == "first":
+    if held_out == 0 or settings.get(f"{table}trace_start") == "first":
         return range(count)
     border = min(max(math.floor(count * (1 - held_out) + 0.5), 1), count - 1)
     return range(border) if pool == "train" else range(border, count)

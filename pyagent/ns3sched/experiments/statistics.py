@@ -99,9 +99,7 @@ def paired_interval(
     first, second, sizes = _as_floats(counts, reference_counts, offered)
     units = min(observations(each, sizes, distinct) for each in (first, second))
     excess, shortfall = np.maximum(first - second, 0), np.maximum(second - first, 0)
-    more, fewer = (
-        _interval(each, sizes, units, excess + shortfall) for each in (excess, shortfall)
-    )
+    more, fewer = (_interval(each, sizes, units, excess + shortfall) for each in (excess, shortfall))
     correlation = np.corrcoef(excess, shortfall)[0, 1] if excess.any() and shortfall.any() else 0.0
 
     def combined(first: float, second: float) -> float:
