@@ -127,7 +127,7 @@ def test_other_results_and_other_sweeps_are_kept_out(sweep, tmp_path):
     assert (tmp_path / "notes/results.csv").read_text() == "mine"
     with open_sweep_folder(tmp_path / "out", []):
         assert "another sweep is running" in sweep(SMALL, status=2)[1]
-    (tmp_path / "out/sweep.json").write_text('{"format": 2}')
+    (tmp_path / "out/sweep.json").write_text('{"format": 3}')
     with pytest.raises(UserError, match="upgrade"), open_sweep_folder(tmp_path / "out", []):
         pass
 
@@ -147,7 +147,9 @@ def last_allowed(observations, masks):
 
 
 def test_losing_a_worker_and_the_users_files_midway_gives_the_local_results(sweep, tmp_path):
-    text = SMALL.replace("seeds", 'policies = ["policy.py:last_allowed"]\nseeds').replace(
+    text = SMALL.replace(
+        "seeds", 'policies = ["policy.py:last_allowed"]\nself_contained = true\nseeds'
+    ).replace(
         "[set]", 'unset = ["users.0.rate_pps", "users.0.size_bytes"]\n[set]\n"users.0.trace" = "traffic.csv"'
     )
     (tmp_path / "traffic.csv").write_text("time_s,size_bytes\n0,900\n0.004,1500\n0.03,2500\n")

@@ -1,23 +1,31 @@
 """Play a grid of scenarios, policies and seeds, here or on a Dask cluster. Start it again to go on."""
 
 import argparse
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ns3sched.cli import options
 from ns3sched.cli.tables import print_table
+from ns3sched.errors import UserError
 
 if TYPE_CHECKING:
     import polars as pl
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a sweep's TOML file, or the bundled sweep: load")
-    add_sweep_arguments(parser)
+    parser.add_argument(
+        "file",
+        metavar="FILE",
+        help="a sweep's TOML file, or the bundled sweep: load. Without --out, a sweep's folder to show",
+    )
+    add_sweep_arguments(parser, out_required=False)
 
 
-def add_sweep_arguments(parser: argparse.ArgumentParser) -> None:
+def add_sweep_arguments(parser: argparse.ArgumentParser, *, out_required: bool = True) -> None:
     """Add where the results go and where the cells run, which ``reproduce`` takes too."""
-    parser.add_argument("--out", required=True, metavar="DIR", help="a new folder, or one to go on with")
+    parser.add_argument(
+        "--out", required=out_required, metavar="DIR", help="a new folder, or one to go on with"
+    )
     parser.add_argument("--scheduler", metavar="ADDRESS", help="a Dask scheduler, as in tcp://HOST:8786")
     parser.add_argument(
         "--workers",
@@ -29,6 +37,23 @@ def add_sweep_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
+    (_show if args.out is None else _play)(args)
+
+
+def _show(args: argparse.Namespace) -> None:
+    from ns3sched.experiments.sweep.folder import MANIFEST, stored_summary
+
+    if not Path(args.file, MANIFEST).exists():
+        raise UserError(f"{args.file} is no sweep's folder to show: to play a sweep, give --out DIR")
+    summary = stored_summary(Path(args.file))
+    if args.json:
+        options.print_json({"results": summary.to_dicts()})
+    else:
+        _print_summary(summary)
+        print("\nThis is the stored table. Nothing was played, or checked against today's files and code.")
+
+
+def _play(args: argparse.Namespace) -> None:
     from ns3sched.experiments.sweep.cluster import Cluster
     from ns3sched.experiments.sweep.file import load_sweep
     from ns3sched.experiments.sweep.run import run_sweep

@@ -105,7 +105,7 @@ def reproduce(
         tables = PARTS[paper][part](result, f"{sweep.scenarios[0]}: {caption}")
         for table in tables:
             rows = pl.DataFrame(table.flat_rows()).with_columns(budget=pl.lit(caption))
-            result.folder.write_output(f"{table.name}.csv", rows.write_csv())
+            result.folder.write_output(f"{table.name}.csv", rows)
         yield Reproduced(part, result.folder.path, caption, below, tables)
 
 

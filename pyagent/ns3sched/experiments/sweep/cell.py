@@ -1,33 +1,21 @@
-"""One cell of a sweep: all that a worker needs to play it, and the files that it sends back."""
+"""One cell of a sweep: what decides its result, and all that a worker needs to play it."""
 
 import hashlib
 import json
-import os
-import tempfile
-import threading
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from tqdm import tqdm
-
-from ns3sched.errors import SimulatorError
-from ns3sched.experiments.comparison import compare
-from ns3sched.experiments.evaluate import Pool, play_policies
+from ns3sched.experiments.evaluate import Pool
+from ns3sched.experiments.sweep.provenance import SCORING, Versions, digest
 from ns3sched.scenario import Scenario
-from ns3sched.storage import versions
+from ns3sched.storage import write_atomically
 
-RECORD = "cell.json"
 EPISODES = "episodes.csv"
 TRAINING = "training"
-VERSION = metadata.version("ns3sched")
 
 Files = dict[str, bytes]
-
-# Agents seed torch and NumPy for the whole process, so two cells in one would spoil each other's results.
-_one_cell_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -36,16 +24,10 @@ class Baseline:
 
     scheduler: str
 
-    def identity(self) -> dict[str, Any]:
-        return asdict(self)
-
-    def prepare(self, scenario: Scenario, seed: int, scratch: Path, results: Path) -> str:
-        return self.scheduler
-
 
 @dataclass(frozen=True)
-class OwnPolicy:
-    """A training folder or a Python file, carried to the worker.
+class Carried:
+    """A training folder or a self-contained Python file, which travels to the workers.
 
     :param entry: the policy as ``run`` would take it, in a folder that holds the files
     """
@@ -53,15 +35,16 @@ class OwnPolicy:
     entry: str
     files: Files
 
-    def identity(self) -> dict[str, Any]:
-        digests = {name: hashlib.sha256(content).hexdigest() for name, content in self.files.items()}
-        return {"entry": self.entry, "files": digests}
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        return {name: hashlib.sha256(content).hexdigest() for name, content in self.files.items()}
 
-    def prepare(self, scenario: Scenario, seed: int, scratch: Path, results: Path) -> str:
-        for name, content in self.files.items():
-            (scratch / name).parent.mkdir(parents=True, exist_ok=True)
-            (scratch / name).write_bytes(content)
-        return f"{scratch}/{self.entry}"
+
+@dataclass(frozen=True)
+class InPlace:
+    """A policy in the user's Python, as ``run`` would take it in any folder of this machine."""
+
+    source: str
 
 
 @dataclass(frozen=True)
@@ -75,25 +58,15 @@ class Training:
     seconds: float | None = None
     settings: dict[str, Any] = field(default_factory=dict)
 
-    def identity(self) -> dict[str, Any]:
-        return asdict(self)
 
-    def prepare(self, scenario: Scenario, seed: int, scratch: Path, results: Path) -> str:
-        from ns3sched.agents.training import train
-
-        out = results / TRAINING
-        train(scenario, out=out, seed=seed, progress=False, plot=False, processes=1, **asdict(self))
-        return str(out)
-
-
-CellPolicy = Baseline | OwnPolicy | Training
+CellPolicy = Baseline | Carried | InPlace | Training
 
 
 @dataclass(frozen=True)
 class Point:
     """A scenario at one place in the grid.
 
-    :param values: the grid's values there, by dotted key
+    :param values: the grid's values there as results show them, by dotted key
     """
 
     scenario: Scenario
@@ -106,7 +79,10 @@ class Point:
 
 @dataclass(frozen=True)
 class Cell:
-    """One policy and seed at one point. The seed serves both the training and the scoring."""
+    """One policy and seed at one point. The seed serves both the training and the scoring.
+
+    :param versions: of the code that this policy needs
+    """
 
     point: Point
     policy_name: str
@@ -114,7 +90,7 @@ class Cell:
     seed: int
     episodes: int
     pool: Pool
-    version: str = VERSION
+    versions: Versions
 
     @property
     def label(self) -> str:
@@ -122,21 +98,57 @@ class Cell:
         values = [f"{key} = {value_text(value)}" for key, value in self.point.values.items()]
         return ", ".join([self.point.scenario.name, *values, self.policy_name, f"seed {self.seed}"])
 
+    @property
+    def local(self) -> bool:
+        """Whether it runs code that may read anything: then only playing it here and now gives its result."""
+        if isinstance(self.policy, Training):
+            return ":" in self.policy.settings.get("network", "")  # The user's own class.
+        return isinstance(self.policy, InPlace)
+
     def identity(self) -> dict[str, Any]:
-        """Everything that decides the result, and no name."""
-        return {
-            "scenario": self.point.fingerprint,
-            "policy": self.policy.identity(),
-            "seed": self.seed,
-            "episodes": self.episodes,
-            "pool": self.pool,
-            "version": self.version,
-        }
+        """All that decides the result besides the versions, unless the cell is local."""
+        policy: dict[str, Any]
+        if self.local:
+            policy = {"name": self.policy_name}
+        elif isinstance(self.policy, Carried):
+            policy = {"entry": self.policy.entry, "files": self.policy.checksums}
+        else:
+            policy = asdict(self.policy)
+        asked = {"seed": self.seed, "episodes": self.episodes, "pool": self.pool}
+        return {"scenario": self.point.fingerprint, "policy": policy, **asked}
 
     @cached_property
     def key(self) -> str:
-        """The name of the cell's folder, so that a result is found only by a cell that would repeat it."""
-        return hashlib.sha256(json.dumps(self.identity(), sort_keys=True).encode()).hexdigest()[:16]
+        """Shared only by cells that come out the same. Those that train alike share what precedes a dash."""
+        whole = self.identity() | self.versions
+        if not isinstance(self.policy, Training):
+            return digest(whole)
+        training = {name: whole[name] for name in whole.keys() - {"episodes", "pool", *SCORING}}
+        return f"{digest(training)}-{digest(whole)}"
+
+
+class Job(NamedTuple):
+    """A cell on its way to a worker.
+
+    :param recordings: the checksums of the recordings that the sweep's folder holds, which need not return
+    :param trained: the cell's training folder but for those, if an earlier cell has trained alike
+    """
+
+    cell: Cell
+    recordings: set[str]
+    trained: Files
+
+
+class Outcome(NamedTuple):
+    """A cell on its way back.
+
+    :param recordings: the checksums of the files that were left out, by name
+    """
+
+    result: dict[str, Any]
+    training_cpu_seconds: float
+    files: Files
+    recordings: dict[str, str]
 
 
 def value_text(value: Any) -> str:
@@ -144,61 +156,12 @@ def value_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 
-def read_files(folder: Path) -> Files:
-    """Every file under a folder, by its path from there."""
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {str(path.relative_to(folder)): path.read_bytes() for path in files}
+def files_under(folder: Path) -> list[str]:
+    """Every file's path from a folder."""
+    return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 
 
-def play_cell(cell: Cell) -> Files:
-    """Train and score on one core of a worker, and give the files of the cell's folder."""
-    from distributed import get_worker
-
-    if cell.version != VERSION:
-        raise SimulatorError(f"a worker has ns3sched {VERSION}, and the sweep was started by {cell.version}")
-    # The default lock is a semaphore, which a stopped worker would leak with a warning.
-    tqdm.set_lock(threading.RLock())
-    # Dask clears a worker's own folder even after a kill.
-    with _one_cell_at_a_time, tempfile.TemporaryDirectory(dir=get_worker().local_directory) as temporary:
-        results = Path(temporary, "results")
-        results.mkdir()
-        cell.point.scenario.save(results)
-        if isinstance(cell.policy, Training):
-            _load_learning_libraries()
-        started = _cpu_seconds()
-        policy = cell.policy.prepare(cell.point.scenario, cell.seed, Path(temporary, "policy"), results)
-        training_cpu_seconds = _cpu_seconds() - started
-        played = play_policies(
-            cell.point.scenario,
-            {cell.policy_name: policy},
-            episodes=cell.episodes,
-            seed=cell.seed,
-            pool=cell.pool,
-            csv=results / EPISODES,
-            progress=False,
-            processes=1,
-        )
-        record = {
-            "label": cell.label,
-            "identity": cell.identity(),
-            "versions": versions(),
-            "training_cpu_seconds": round(training_cpu_seconds, 2),
-            "result": compare([each.score() for each in played])[0],
-        }
-        return {**read_files(results), RECORD: json.dumps(record, indent=2).encode()}
-
-
-def _load_learning_libraries() -> None:
-    """Pay for the imports before the clock starts, or a worker's first training would seem the slowest."""
-    import torch
-
-    import ns3sched.agents.training  # noqa: F401
-
-    # The first optimizer imports as much again.
-    torch.optim.Adam([torch.zeros(1)])
-
-
-def _cpu_seconds() -> float:
-    """Of this process and of the simulators that it has closed."""
-    times = os.times()
-    return times.user + times.system + times.children_user + times.children_system
+def write_files(folder: Path, files: Files) -> None:
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(folder / name, content)

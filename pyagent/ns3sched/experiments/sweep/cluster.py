@@ -3,25 +3,29 @@
 import asyncio
 import contextlib
 import functools
+import io
 import itertools
 import logging
+import pickle
 import queue
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import resource_tracker
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from ns3sched.cores import usable_cores
 from ns3sched.errors import SimulatorError, UserError
-from ns3sched.experiments.sweep.cell import Cell, Files, play_cell
+from ns3sched.experiments.sweep.cell import Carried, Cell, Job, Outcome
 from ns3sched.progress import progress_bar
+from ns3sched.scenario import Recording
 
 if TYPE_CHECKING:
     from distributed import Client, Future, LocalCluster
 
-# Every task carries its scenario's recordings, so the scheduler is not given all at once.
+# A sweep may have a million cells, so the scheduler is not given all at once.
 CELLS_IN_FLIGHT = 256
 CONNECT_SECONDS = 10
 LOCAL_CONFIG: dict[str, object] = {
@@ -42,7 +46,7 @@ LOCAL_CONFIG: dict[str, object] = {
 class Cluster(contextlib.AbstractContextManager["Cluster"]):
     """The workers of one or more sweeps. Nothing is started or contacted until a cell needs it.
 
-    :param scheduler: a Dask scheduler's address; None starts workers on this machine
+    :param scheduler: a Dask scheduler's address; without one, and for local cells, workers start here
     :param workers: how many to start; by default, one for each core
     """
 
@@ -59,25 +63,25 @@ class Cluster(contextlib.AbstractContextManager["Cluster"]):
     def __exit__(self, *exception: object) -> None:
         self._resources.close()
 
-    def play(self, cells: Sequence[Cell], *, progress: bool) -> Iterator[tuple[Cell, Files | Exception]]:
-        """Yield each cell as it ends, with its files or what went wrong. Earlier cells start first.
+    def play(
+        self, cells: Sequence[Cell], job_of: Callable[[Cell], Job], *, progress: bool
+    ) -> Iterator[tuple[Cell, Outcome | Exception]]:
+        """Yield each cell as it ends, with its outcome or what went wrong. Earlier cells start first.
 
         Dask plays the cells of a lost worker again on another.
         """
-        if not cells:
-            return
-        client = self._client
-        waiting = enumerate(cells)
-        running: dict[Future, Cell] = {}
+        running: dict[Future, tuple[Cell, Iterator[tuple[Cell, Future]]]] = {}
         ended: queue.SimpleQueue[Future] = queue.SimpleQueue()
 
-        def submit(count: int) -> None:
-            for place, cell in itertools.islice(waiting, count):
-                future = client.submit(functools.partial(play_cell, cell), priority=-place, pure=False)
-                running[future] = cell
+        def submit(submissions: "Iterator[tuple[Cell, Future]]", count: int) -> None:
+            for cell, future in itertools.islice(submissions, count):
+                running[future] = cell, submissions
                 future.add_done_callback(ended.put)
 
-        submit(max(CELLS_IN_FLIGHT, 2 * len(client.nthreads())))
+        for away in (True, False):
+            if own := [cell for cell in cells if away == (self._scheduler is not None and not cell.local)]:
+                client = self._remote if away else self._local
+                submit(_submissions(client, own, job_of), max(CELLS_IN_FLIGHT, 2 * len(client.nthreads())))
         with progress_bar("sweep", len(cells), "cells", show=progress) as bar:
             while running:
                 try:
@@ -87,25 +91,17 @@ class Cluster(contextlib.AbstractContextManager["Cluster"]):
                     continue
                 if future.cancelled():
                     raise SimulatorError("the Dask scheduler is gone: start the sweep again to go on")
-                yield running.pop(future), _outcome(future)
+                cell, submissions = running.pop(future)
+                yield cell, _outcome(future)
                 future.release()
                 bar.update()
-                submit(1)
+                submit(submissions, 1)
 
     @functools.cached_property
-    def _client(self) -> "Client":
+    def _remote(self) -> "Client":
         from distributed import Client
-        from distributed.utils import silence_logging_cmgr
 
-        # What fails reaches the user through a cell or an error, without Dask's tracebacks.
-        self._resources.enter_context(silence_logging_cmgr(logging.CRITICAL))
-        if self._scheduler is None:
-            # Started later, the tracker of semaphores would unblock the signal.
-            resource_tracker.ensure_running()
-            # Workers inherit this thread's mask, so Ctrl-C reaches only us, and we stop a whole cluster.
-            deaf = functools.partial(signal.pthread_sigmask, signal.SIG_BLOCK, [signal.SIGINT])
-            with ThreadPoolExecutor(1, initializer=deaf) as starter:
-                return starter.submit(self._start_local_workers).result()
+        self._silence_dask()
         try:
             client = Client(self._scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
@@ -114,6 +110,22 @@ class Cluster(contextlib.AbstractContextManager["Cluster"]):
         if not client.nthreads():
             print(f"{self._scheduler} has no worker yet: waiting for one.", file=sys.stderr)
         return client
+
+    @functools.cached_property
+    def _local(self) -> "Client":
+        self._silence_dask()
+        # Started later, the tracker of semaphores would unblock the signals.
+        resource_tracker.ensure_running()
+        # Workers inherit this thread's mask, so these reach only us, and we stop a whole cluster.
+        endings = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
+        with ThreadPoolExecutor(1, "", signal.pthread_sigmask, (signal.SIG_BLOCK, endings)) as starter:
+            return starter.submit(self._start_local_workers).result()
+
+    def _silence_dask(self) -> None:
+        """What fails reaches the user through a cell or an error, without Dask's tracebacks."""
+        from distributed.utils import silence_logging_cmgr
+
+        self._resources.enter_context(silence_logging_cmgr(logging.CRITICAL))
 
     def _start_local_workers(self) -> "Client":
         import dask.config
@@ -147,8 +159,42 @@ def _stop_workers_at_once(cluster: "LocalCluster") -> None:
     cluster.sync(stop)
 
 
-def _outcome(future: "Future") -> Files | Exception:
+def _submissions(
+    client: "Client", cells: Sequence[Cell], job_of: Callable[[Cell], Job]
+) -> "Iterator[tuple[Cell, Future]]":
+    """Submit a cell at each step, in a form that the scheduler can open without ns3sched."""
+    sent: dict[int, Future] = {}
+
+    # Defined in here, it travels as code and not as a name to import.
+    def cell_task(*arguments: Any) -> bytes:
+        try:
+            from ns3sched.experiments.sweep.worker import serve
+        except ImportError as error:
+            raise ImportError(f"a worker lacks this version of ns3sched: {error}") from None
+        return serve(*arguments)
+
+    class Packer(pickle.Pickler):
+        def persistent_id(self, part: Any) -> str | None:
+            if not isinstance(part, Recording | Carried):
+                return None
+            if id(part) not in sent:
+                # Scattered data would be lost with its worker. A task can be run again.
+                with warnings.catch_warnings(action="ignore"):  # That it is large.
+                    sent[id(part)] = client.submit(bytes, pickle.dumps(part), priority=1, pure=False)
+            bulk[str(id(part))] = sent[id(part)]
+            return str(id(part))
+
+    for place, cell in enumerate(cells):
+        bulk: dict[str, Future] = {}
+        Packer(packed := io.BytesIO()).dump(job_of(cell))
+        yield (
+            cell,
+            client.submit(cell_task, cell.versions, packed.getvalue(), bulk, priority=-place, pure=False),
+        )
+
+
+def _outcome(future: "Future") -> Outcome | Exception:
     try:
-        return future.result()
+        return pickle.loads(future.result())
     except Exception as error:
         return error

@@ -1,28 +1,31 @@
 """The sweep file: its keys, their defaults and their checks."""
 
-import math
 import os
-import tomllib
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from ns3sched.agents.registry import check_agent
-from ns3sched.bridge.worlds import POOLS
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    Field,
+    PositiveInt,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
+
 from ns3sched.errors import UserError
 from ns3sched.experiments.evaluate import DEFAULT_EPISODES, Pool
 from ns3sched.experiments.sweep.cell import Training, value_text
-from ns3sched.traffic.files import read_text
+from ns3sched.experiments.sweep.folder import FORMAT
+from ns3sched.scenario import read_toml
+from ns3sched.traffic.files import naming
 
-FORMAT = 1
-DEFAULT_SEEDS = 5
-BUDGETS = ("steps", "episodes", "seconds")
-TRAINING_KEYS = tuple(field.name for field in fields(Training) if field.name != "agent")
-KEYS = (
-    *("format", "scenarios", "baselines", "policies", "agents", "training"),
-    *("seeds", "episodes", "pool", "set", "unset", "grid", "together"),
-)
+MOST_SEEDS = 100_000
+BUDGETS = {"steps", "episodes", "seconds"}
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,7 @@ class Sweep:
     scenarios: list[str]
     baselines: list[str] | None
     policies: list[str]
+    self_contained: bool
     agents: dict[str, Training]
     seeds: list[int]
     episodes: int
@@ -47,6 +51,89 @@ class Sweep:
     overrides: dict[str, Any]
     unset: list[str]
     axes: list[list[dict[str, Any]]]
+
+
+def _distinct(values: list[Any], subject: str = "") -> list[Any]:
+    """A repeat would count as a second, independent result."""
+    seen = set()
+    for value in values:
+        if (plain := _hashable(value)) in seen:
+            raise UserError(f"{subject}lists {value_text(value)} twice")
+        seen.add(plain)
+    return values
+
+
+def _hashable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return frozenset(map(_hashable, value.items()))
+    return tuple(map(_hashable, value)) if isinstance(value, list | tuple) else value
+
+
+_one_or_more = BeforeValidator(lambda value: value if isinstance(value, list) else [value])
+_Name = Annotated[str, Field(min_length=1)]
+_Names = Annotated[list[_Name], _one_or_more, AfterValidator(_distinct)]
+_Seeds = Annotated[list[Annotated[int, Field(ge=0)]], Field(min_length=1), AfterValidator(_distinct)]
+
+
+class _Table(BaseModel, strict=True):
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown(cls, table: Any) -> Any:
+        if not isinstance(table, dict):
+            raise UserError(f"is {table!r}, and must be a table")
+        if unknown := table.keys() - cls.model_fields:
+            raise UserError(
+                f"has an unknown key {min(unknown)!r}: its keys are {', '.join(cls.model_fields)}"
+            )
+        return table
+
+
+class _Recipe(_Table):
+    preset: str = "tuned"
+    steps: PositiveInt | None = None
+    episodes: PositiveInt | None = None
+    seconds: float | None = Field(None, gt=0, allow_inf_nan=False)
+    settings: dict[str, Any] = {}
+
+
+class _Agent(_Recipe):
+    agent: _Name
+    name: _Name | None = None
+
+
+_Named = BeforeValidator(lambda entry: {"agent": entry} if isinstance(entry, str) else entry)
+
+
+class _File(_Table):
+    format: PositiveInt = FORMAT
+    scenarios: _Names = []
+    baselines: _Names | None = None
+    policies: _Names = []
+    self_contained: bool = False
+    agents: Annotated[list[Annotated[_Agent, _Named]], _one_or_more] = []
+    training: _Recipe = _Recipe()
+    seeds: _Seeds = [0, 1, 2, 3, 4]
+    episodes: PositiveInt = DEFAULT_EPISODES
+    pool: Pool = "test"
+    set: dict[str, Any] = {}
+    unset: _Names = []
+    grid: dict[str, Any] = {}
+    together: list[_Names] = []
+
+    @field_validator("seeds", mode="before")
+    @classmethod
+    def _count_seeds(cls, seeds: Any) -> Any:
+        if type(seeds) is int and 0 < seeds <= MOST_SEEDS:
+            return list(range(seeds))
+        if not (seeds and isinstance(seeds, list)):
+            raise UserError(f"is {seeds!r}, and must be a list, or a whole number from 1 to {MOST_SEEDS:,}")
+        return seeds
+
+    @field_validator("together", mode="before")
+    @classmethod
+    def _one_group(cls, groups: Any) -> Any:
+        nested = isinstance(groups, list) and all(isinstance(group, list) for group in groups)
+        return groups if nested else [groups]
 
 
 def bundled_sweeps() -> dict[str, Path]:
@@ -60,96 +147,71 @@ def load_sweep(source: str | os.PathLike[str]) -> Sweep:
     path = bundled.get(name, Path(name))
     if not os.path.lexists(path):
         raise UserError(f"{name} is neither a file nor a bundled sweep ({', '.join(bundled)})")
-    try:
-        document = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UserError(f"{name} is not valid TOML: {error}") from error
-    try:
-        return _parse(document, name, path.parent.resolve())
-    except UserError as error:
-        raise UserError(f"{name}: {error}") from error
-
-
-def _parse(document: dict[str, Any], name: str, folder: Path) -> Sweep:
-    if _whole("format", document.get("format", FORMAT), 1) > FORMAT:
-        raise UserError(
-            f"format is {document['format']}, and this ns3sched reads up to {FORMAT}: upgrade ns3sched"
+    document = read_toml(path)
+    with naming(name):
+        file = _validate(document)
+        overrides, grid = _overrides(file.set), _grid(file.grid)
+        for title, table in (("set", overrides), ("grid", grid)):
+            if misplaced := table.keys() & _File.model_fields:
+                raise UserError(
+                    f"{min(misplaced)} is the sweep's key, not a scenario's: put it above [{title}]"
+                )
+        if both := overrides.keys() & grid.keys():
+            raise UserError(f"{min(both)} is in both [set] and [grid]")
+        if not file.scenarios:
+            raise UserError('name at least one scenario, as in scenarios = ["downlink-busy"]')
+        if file.baselines == [] and not file.policies and not file.agents:
+            raise UserError("there is nothing to play: give baselines, policies or agents")
+        return Sweep(
+            name,
+            path.parent.resolve(),
+            agents=_agents(file.agents, file.training),
+            overrides=overrides,
+            axes=_axes(grid, file.together),
+            **file.model_dump(exclude={"format", "agents", "training", "set", "grid", "together"}),
         )
-    _refuse_unknown(document, KEYS, "a sweep")
-    pool = document.get("pool", "test")
-    if pool not in POOLS:
-        raise UserError(f'pool is {pool!r}, and must be "test" or "train"')
-    overrides, grid = _overrides(_table(document, "set")), _grid(_table(document, "grid"))
-    for title, table in (("set", overrides), ("grid", grid)):
-        if misplaced := table.keys() & KEYS:
-            raise UserError(f"{min(misplaced)} is the sweep's key, not a scenario's: put it above [{title}]")
-    if both := overrides.keys() & grid.keys():
-        raise UserError(f"{min(both)} is in both [set] and [grid]")
-    sweep = Sweep(
-        name=name,
-        folder=folder,
-        scenarios=_names("scenarios", document.get("scenarios", [])),
-        baselines=_names("baselines", document["baselines"]) if "baselines" in document else None,
-        policies=_names("policies", document.get("policies", [])),
-        agents=_agents(document.get("agents", []), _table(document, "training")),
-        seeds=_seeds(document.get("seeds", DEFAULT_SEEDS)),
-        episodes=_whole("episodes", document.get("episodes", DEFAULT_EPISODES), 1),
-        pool=pool,
-        overrides=overrides,
-        unset=_names("unset", document.get("unset", [])),
-        axes=_axes(grid, document.get("together", [])),
-    )
-    if not sweep.scenarios:
-        raise UserError('name at least one scenario, as in scenarios = ["downlink-busy"]')
-    if sweep.baselines == [] and not sweep.policies and not sweep.agents:
-        raise UserError("there is nothing to play: give baselines, policies or agents")
-    return sweep
 
 
-def _seeds(seeds: Any) -> list[int]:
-    if not isinstance(seeds, list):
-        return list(range(_whole("seeds", seeds, 1, most=100_000)))
-    if not seeds:
-        raise UserError("seeds is empty: give how many, or a list of them")
-    return _distinct("seeds", [_whole("a seed", seed, 0) for seed in seeds])
+def _validate(document: dict[str, Any]) -> _File:
+    if isinstance(stated := document.get("format"), int) and stated > FORMAT:
+        raise UserError(f"format is {stated}, and this ns3sched reads up to {FORMAT}: upgrade ns3sched")
+    try:
+        return _File.model_validate(document)
+    except ValidationError as error:
+        first = error.errors()[0]
+        demand = first["msg"].partition(" should ")[2].replace("valid dictionary", "table")
+        complaint = first.get("ctx", {}).get("error") or f"is {first['input']!r}, and must {demand}"
+        place = ".".join(map(str, first["loc"])) or "the file"
+        raise UserError(f"{place} {'is missing' if first['type'] == 'missing' else complaint}") from None
 
 
-def _agents(entries: Any, shared: dict[str, Any]) -> dict[str, Training]:
-    _refuse_unknown(shared, TRAINING_KEYS, "[training]")
+def _agents(entries: Iterable[_Agent], shared: _Recipe) -> dict[str, Training]:
     agents: dict[str, Training] = {}
-    for entry in entries if isinstance(entries, list) else [entries]:
-        own = dict(entry) if isinstance(entry, dict) else {"agent": entry}
-        _refuse_unknown(own, ("agent", "name", *TRAINING_KEYS), "an agent")
-        name = own.pop("name", own.get("agent"))
-        if not isinstance(own.get("agent"), str) or not isinstance(name, str) or not name:
-            raise UserError('each of agents is a name, or a table such as { agent = "cppo", name = "mine" }')
+    for entry in entries:
+        name, own = entry.name or entry.agent, entry.model_dump(exclude_unset=True, exclude={"name"})
         if name in agents:
             raise UserError(f"two agents are called {name}: give one a name of its own")
-        has_own_budget = any(key in own for key in BUDGETS)
-        inherited = {key: value for key, value in shared.items() if not (has_own_budget and key in BUDGETS)}
-        settings = _table(shared, "settings") | _table(own, "settings")
-        agents[name] = Training(**{**inherited, **own, "settings": settings})
-        _check_budget(name, agents[name])
-        check_agent(agents[name].agent, agents[name].preset, settings)
+        recipe = (
+            shared.model_dump(exclude_unset=True, exclude=BUDGETS if BUDGETS & own.keys() else None) | own
+        )
+        if len(budgets := BUDGETS & recipe.keys()) > 1:
+            raise UserError(f"agent {name} has both {' and '.join(sorted(budgets))}: give it one budget")
+        agents[name] = Training(**recipe | {"settings": shared.settings | entry.settings})
     return agents
-
-
-def _check_budget(name: str, training: Training) -> None:
-    budgets = {key: value for key in BUDGETS if (value := getattr(training, key)) is not None}
-    if len(budgets) > 1:
-        raise UserError(f"agent {name} has both {' and '.join(budgets)}: give it one budget")
-    for key, value in budgets.items():
-        if not (key == "seconds" and isinstance(value, float) and 0 < value < math.inf):
-            _whole(f"{key} of agent {name}", value, 1)
 
 
 def _overrides(table: dict[str, Any]) -> dict[str, Any]:
     """TOML reads an unquoted ``users.0.count`` as nested tables. Any other table is one value."""
-    users = table.get("users")
-    if not isinstance(users, dict) or not all(isinstance(user, dict) for user in users.values()):
-        return table
-    dotted = {f"users.{index}.{key}": value for index, user in users.items() for key, value in user.items()}
-    return {key: value for key, value in table.items() if key != "users"} | dotted
+    overrides = {}
+    for name, value in table.items():
+        numbered = isinstance(value, dict) and value and all(map(str.isdecimal, value))
+        if numbered and all(isinstance(entry, dict) for entry in value.values()):
+            overrides |= {
+                f"{name}.{index}.{key}": value[index][key] for index in value for key in value[index]
+            }
+        else:
+            overrides[name] = value
+    return overrides
 
 
 def _grid(table: dict[str, Any], prefix: str = "") -> dict[str, list[Any]]:
@@ -164,53 +226,18 @@ def _grid(table: dict[str, Any], prefix: str = "") -> dict[str, list[Any]]:
     return grid
 
 
-def _axes(grid: dict[str, list[Any]], together: Any) -> list[list[dict[str, Any]]]:
-    nested = isinstance(together, list) and all(isinstance(group, list) for group in together)
-    groups = [_names("together", group) for group in (together if nested else [together])]
-    for key in _distinct("together", [key for group in groups for key in group]):
-        if key not in grid:
-            raise UserError(f"together names {key}, which [grid] lacks")
-    group_of = {key: tuple(each for each in grid if each in group) for group in groups for key in group}
+def _axes(grid: dict[str, list[Any]], groups: list[list[str]]) -> list[list[dict[str, Any]]]:
+    group_of = {}
+    for group in groups:
+        for key in group:
+            if key not in grid or key in group_of:
+                raise UserError(f"together names {key}{' twice' if key in grid else ', which [grid] lacks'}")
+            group_of[key] = tuple(each for each in grid if each in group)
     axes = []
     for keys in dict.fromkeys(group_of.get(key, (key,)) for key in grid):
         if len({len(grid[key]) for key in keys}) > 1:
             raise UserError(f"{' and '.join(keys)} go together, so they need as many values each")
-        steps = [list(step) for step in zip(*(grid[key] for key in keys), strict=True)]
-        _distinct(" with ".join(keys), steps if len(keys) > 1 else grid[keys[0]])
+        steps = list(zip(*(grid[key] for key in keys), strict=True))
+        _distinct(steps if len(keys) > 1 else grid[keys[0]], f"{' with '.join(keys)} ")
         axes.append([dict(zip(keys, step, strict=True)) for step in steps])
     return axes
-
-
-def _refuse_unknown(table: Mapping[str, Any], known: tuple[str, ...], owner: str) -> None:
-    for key in table:
-        if key not in known:
-            raise UserError(f"unknown key {key!r}: {owner} has {', '.join(known)}")
-
-
-def _table(parent: Mapping[str, Any], key: str) -> dict[str, Any]:
-    table = parent.get(key, {})
-    if not isinstance(table, dict):
-        raise UserError(f"{key} is {table!r}, and must be a table")
-    return table
-
-
-def _names(key: str, value: Any) -> list[str]:
-    names = value if isinstance(value, list) else [value]
-    if not all(isinstance(name, str) and name for name in names):
-        raise UserError(f"{key} is {value!r}, and must be a list of names in quotes")
-    return _distinct(key, names)
-
-
-def _whole(key: str, value: Any, least: int, most: float = math.inf) -> int:
-    if type(value) is not int or not least <= value <= most:
-        limit = f" to {most:,}" if most < math.inf else ""
-        raise UserError(f"{key} is {value!r}, and must be a whole number from {least}{limit}")
-    return value
-
-
-def _distinct(key: str, values: list[Any]) -> list[Any]:
-    """A repeat would count as a second, independent result."""
-    for index, value in enumerate(values):
-        if values.index(value) < index:
-            raise UserError(f"{key} lists {value_text(value)} twice")
-    return values

@@ -9,7 +9,7 @@ from ns3sched.errors import SimulatorError, UserError
 from ns3sched.experiments.sweep.cell import Cell
 from ns3sched.experiments.sweep.cluster import Cluster
 from ns3sched.experiments.sweep.file import Sweep
-from ns3sched.experiments.sweep.folder import SweepFolder, open_sweep_folder
+from ns3sched.experiments.sweep.folder import SUMMARY, SweepFolder, open_sweep_folder
 from ns3sched.experiments.sweep.plan import plan_cells
 from ns3sched.experiments.sweep.tables import tabulate_cells
 
@@ -44,7 +44,7 @@ class SweepResult:
         mistakes = all(isinstance(error, UserError) for error in self.failures.values())
         raise (UserError if mistakes else SimulatorError)(
             f"{len(self.failures)} of {len(self.failures) + len(self.cells)} cells failed; "
-            f"starting again tries only those.{''.join(lines[:FAILURES_SHOWN])}"
+            f"starting again tries those.{''.join(lines[:FAILURES_SHOWN])}"
         )
 
 
@@ -59,17 +59,18 @@ def run_sweep(
         missing = {cell.key: cell for cell in cells if not folder.has(cell)}
         errors = {}
         # Seed by seed, so that an interrupted sweep has whole comparisons.
-        for cell, outcome in cluster.play(sorted(missing.values(), key=_seed), progress=progress):
+        for cell, outcome in cluster.play(sorted(missing.values(), key=_seed), folder.job, progress=progress):
             if isinstance(outcome, Exception):
                 errors[cell.key] = outcome
             else:
                 folder.store(cell, outcome)
         finished = [cell for cell in cells if cell.key not in errors]
         results = summary = pl.DataFrame()
+        folder.begin_outputs(finished)
         if finished:
             results, summary = tabulate_cells(finished, folder)
-            folder.write_output("results.csv", results.write_csv())
-            folder.write_output("summary.csv", summary.write_csv())
+            folder.write_output("results.csv", results)
+            folder.write_output(SUMMARY, summary)
             plot_miss_rates(folder, summary, [list(axis[0]) for axis in sweep.axes])
     failures = {cell.label: errors[cell.key] for cell in cells if cell.key in errors}
     return SweepResult(folder, finished, results, summary, sum(c.key in missing for c in finished), failures)

@@ -27,9 +27,14 @@ def tabulate_cells(cells: Sequence[Cell], folder: SweepFolder) -> tuple[pl.DataF
 
     results, summary = [], []
     for shared, seeds in itertools.groupby(cells, place):
-        rows = [{**shared, **_cell_columns(cell, folder.record(cell)["result"])} for cell in seeds]
+        scored = [(cell, folder.record(cell)["result"]) for cell in seeds]
+        rows = [
+            {**shared, **_cell_columns(cell, result), "cell": folder.cell_path(cell).name}
+            for cell, result in scored
+        ]
+        repeats = any(result["observations"] < cell.episodes for cell, result in scored)
         results += rows
-        summary.append({**shared, **_across_seeds(rows)})
+        summary.append({**shared, **_across_seeds(rows, repeats)})
     return pl.DataFrame(results, infer_schema_length=None), pl.DataFrame(summary, infer_schema_length=None)
 
 
@@ -39,15 +44,19 @@ def _cell_columns(cell: Cell, result: dict[str, Any]) -> dict[str, Any]:
         "episodes": cell.episodes,
         **{name: result[name] for name in COUNTS},
         **_rate_columns(result["miss_rate"], *result["miss_rate_ci95"]),
-        "cell": cell.key,
     }
 
 
-def _across_seeds(rows: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """One seed has only the interval across its episodes, which leaves out how trainings differ."""
+def _across_seeds(rows: Sequence[dict[str, Any]], repeats: bool) -> dict[str, Any]:
+    """One seed has only the interval across its episodes, which leaves out how trainings differ.
+
+    :param repeats: whether episodes repeat, so that other seeds play the same ones
+    """
     if len(rows) > 1:
         misses = [row["offered"] - row["on_time"] for row in rows]
-        rates = _rate_columns(*rate_interval(misses, [row["offered"] for row in rows]))
+        rates = _rate_columns(
+            *rate_interval(misses, [row["offered"] for row in rows], 1 if repeats else len(rows))
+        )
     else:
         rates = {name: value for name, value in rows[0].items() if name.startswith("miss_rate")}
     return {
