@@ -17,12 +17,11 @@ from pydantic import (
     model_validator,
 )
 
-from ns3sched.errors import UserError
+from ns3sched.errors import UserError, naming
 from ns3sched.experiments.evaluate import DEFAULT_EPISODES, Pool
 from ns3sched.experiments.sweep.cell import Training, value_text
 from ns3sched.experiments.sweep.folder import FORMAT
 from ns3sched.scenario import read_toml
-from ns3sched.traffic.files import naming
 
 MOST_SEEDS = 100_000
 BUDGETS = {"steps", "episodes", "seconds"}

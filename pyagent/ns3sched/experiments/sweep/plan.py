@@ -11,7 +11,7 @@ from typing import Any
 
 from ns3sched.agents.registry import check_agent
 from ns3sched.bridge.worlds import Worlds
-from ns3sched.errors import UserError
+from ns3sched.errors import UserError, naming
 from ns3sched.experiments.recordings import shared_recordings
 from ns3sched.experiments.sweep.cell import (
     Baseline,
@@ -26,7 +26,6 @@ from ns3sched.experiments.sweep.cell import (
 from ns3sched.experiments.sweep.file import Sweep
 from ns3sched.experiments.sweep.provenance import LEARNING, installed_versions
 from ns3sched.scenario import Recording, Scenario, load_scenario
-from ns3sched.traffic.files import naming
 from ns3sched.training.folder import TrainingFolder
 
 MOST_CELLS = 1_000_000
