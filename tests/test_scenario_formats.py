@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from ns3sched import evaluate
 from ns3sched.scenario import bundled_scenarios, load_scenario
 
 STORED = Path(__file__).with_name("stored")
@@ -64,3 +65,9 @@ def test_a_stored_scenario_keeps_its_fingerprint(folder):
 
 def test_the_bundled_scenarios_are_of_the_newest_format():
     assert {tomllib.loads(path.read_text())["format"] for path in bundled_scenarios().values()} == {2}
+
+
+@pytest.mark.parametrize(("name", "policy", "missed"), [("downlink", "edf", 27), ("streams", "spt", -1)])
+def test_the_stored_files_of_format_2_give_the_same_episodes(name, policy, missed):
+    result = evaluate(STORED / "2" / f"{name}.toml", policy, episodes=4, progress=False)
+    assert result["missed"].to_list() == [missed]

@@ -118,7 +118,7 @@ def test_a_wrong_row_is_refused_with_its_line(read, rows, message):
         ("0,5\n1,5", {"time": 1, "size": 3}, "has numbers in columns 1 and 3"),
         ("1,5\n2,5", {"time": 1, "size": 1}, "a column of their own"),
         ("time_s,size_bytes,deadline_ms\n0,1,0\n1,1,1", {}, "line 2: the deadline '0' leaves no time"),
-        ("time,size_bytes\n0,1\n1,1", {}, "'time' states no unit: give time_unit"),
+        ("time,size_bytes\n0,1\n1,1", {}, "time column states no unit: give time_unit"),
         ("time_ms,time_us,size_bytes\n0,0,1", {}, "two columns are named time_ms and time_us"),
         ("10:00:00,x\n10:00:01,5\n10:00:02,5", NUMBERED, "line 1: '10:00:00,x' is neither a title"),
         ("10:00:01,5\n10:00:00,5", NUMBERED, "line 2: the time '10:00:00' is earlier"),
@@ -131,6 +131,9 @@ def test_a_wrong_row_is_refused_with_its_line(read, rows, message):
         ("100000250,5", {**NUMBERED, "time_format": "%H%M%S%f"}, "%3f, %6f or %9f"),
         ("", {"time": 1, "interval_ms": 2}, "either time or interval_ms"),
         ("", {"interval_ms": 0}, "from 1e-6"),
+        ("1700000000000,5\n1700000000020,5", NUMBERED, "line 1: .* too large, read in s: give time_unit"),
+        ("n/a,12\n14,12\n14,9", {"interval_ms": 1, "size": 1}, "line 1: 'n/a,12' is neither a title"),
+        (",12\n14,12\n14,9", {"interval_ms": 1, "size": 1}, "line 1: ',12' is neither a title"),
         ("PK\3\4\0\0", {}, "save it as CSV"),
         ("", {"time": 0}, "its number from 1"),
         ("", {"time": 1, "gap": 2}, "either time or gap"),
@@ -228,15 +231,19 @@ def test_a_wrong_mahimahi_file_is_refused(read, content, layout, message):
         read(content, "rate_trace", format="mahimahi", **layout)
 
 
-def test_gzip_is_unpacked_whole_and_within_a_limit(read):
+def test_gzip_is_unpacked_whole_and_within_a_limit(read, monkeypatch):
     capture = pcap("<", 0xA1B2C3D4, [(0, 0, 70), (1, 0, 80)])
     packed = gzip.compress(capture)
     assert read(packed, name="x.pcap.gz") == read(capture)
     for damaged in (packed[:-3], packed[:-8] + bytes(8), packed[:10] + b"\xff" * 9, capture):
         with pytest.raises(UserError, match=r"x\.gz is not a whole gzip file"):
             read(damaged, name="x.gz")
-    with pytest.raises(UserError, match="more than 256 MiB"):
+    monkeypatch.setattr("ns3sched.traffic.files._MOST_IN_MEMORY", 2**20)
+    with pytest.raises(UserError, match="more than 1 MiB: unpack it"):
         read(gzip.compress(bytes(2**20)) * 4096, name="x.gz")
+    # A file that is not packed has no such limit.
+    long = pcap("<", 0xA1B2C3D4, [(second, 0, 70) for second in range(60_000)])
+    assert read(long)["size_bytes"] == [70] * 60_000
 
 
 def pcap(order, magic, frames):

@@ -2,12 +2,11 @@
 
 import os
 import tomllib
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ns3sched.errors import UserError
+from ns3sched.errors import UserError, naming
 from ns3sched.scenario.formats import FORMAT, format_of
 from ns3sched.scenario.keys import TOO_DEEP, edited, plain, recording_leaves
 from ns3sched.scenario.scenario import Scenario
@@ -42,7 +41,7 @@ def load_scenario(
         base = Scenario("scenario", plain(source))
     else:
         base = _read_file(os.fspath(source))
-    with _naming(base.name):
+    with naming(base.name):
         document = edited(base.written, overrides or {}, [unset] if isinstance(unset, str) else unset)
         if format_of(document) == FORMAT:
             document.pop("format", None)
@@ -53,23 +52,14 @@ def read_toml(path: Path) -> dict[str, Any]:
     """A TOML file's tables, arrays, strings and numbers. Errors name the file."""
     text = as_text(read_bytes(path))
     try:
-        return plain(tomllib.loads(text))
+        document = tomllib.loads(text)
     except RecursionError:
         raise UserError(f"{path}: {TOO_DEEP}") from None
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from error
     except ValueError as error:
         hint = "; write paths with / or in 'single quotes'" if "\\" in text else ""
         raise UserError(f"{path} is not valid TOML: {error}{hint}") from error
-
-
-@contextmanager
-def _naming(place: object) -> Iterator[None]:
-    """Begin any refusal with the file or key that it is about."""
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{place}: {error}") from error
+    with naming(path):
+        return plain(document)
 
 
 def _read_file(name: str) -> Scenario:
@@ -78,7 +68,7 @@ def _read_file(name: str) -> Scenario:
     if not os.path.lexists(path):
         raise UserError(f"{name} is neither a file nor a bundled scenario ({', '.join(bundled)})")
     document = read_toml(path)
-    with _naming(name):
+    with naming(name):
         paths = {key: _anchored(source, path.parent) for key, source in recording_leaves(document)}
     return Scenario(name, edited(document, paths))
 
@@ -102,7 +92,7 @@ def _read_recordings(document: dict[str, Any], base: Scenario) -> dict[str, Reco
     for key, source in recording_leaves(document):
         kind = key.rpartition(".")[2]
         if (kind, repr(source)) not in known:
-            with _naming(key):
+            with naming(key):
                 known[kind, repr(source)] = read_recording(kind, source, repeats=format_of(document) == 1)
         recordings[key] = known[kind, repr(source)]
     return recordings

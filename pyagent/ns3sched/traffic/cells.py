@@ -30,9 +30,10 @@ class Cells:
         start, header = self._find_table(columns, decimal)
         if len(set(self._places.values())) < len(self._places):
             raise UserError(f"{path}: {' and '.join(self._places)} must each have a column of their own")
-        self._check_titles(start)
+        self._check_titles(start, lone=len(self._places) == 1 and isinstance(columns[0].place, int))
         self.headings = {quantity: words(header[at]) for quantity, at in self._places.items() if header}
         self.texts = self._take_rows(start, header)
+        self._lines.clear()
 
     def refuse(self, quantity: str, wrong: pl.Series, complaint: str) -> None:
         """Refuse the first of a column's cells that is wrong, if any is."""
@@ -53,7 +54,7 @@ class Cells:
         comments = [(index, line) for index, line in preamble if named and _COMMENT.match(line)]
         above = ""
         for index, line in [*self._content(0, _LONGEST_PREAMBLE), *comments]:
-            for self.separator in _separators(line, decimal):
+            for self.separator in _separators(line, decimal) + ["\t"] * named:
                 row = self._split(line)
                 if self.separator == " " and row and _COMMENT.fullmatch(row[0]):
                     del row[0]
@@ -67,13 +68,9 @@ class Cells:
         index, line = self._first_content(0)
         wanted = " and ".join(map(str, needed))
         example = ", ".join(f"{column.quantity} = {number}" for number, column in enumerate(needed, start=1))
-        raise self._error(
-            index,
-            f"expected a header with the columns {wanted}, and found {line[:80]!r}; give other columns "
-            f'by name or number, as in {{ file = "{self.path.name}", {example} }}'
-            if named
-            else f"no row from {line[:80]!r} on has numbers in columns {wanted}",
-        )
+        advice = f'give other columns by name or number, as in {{ file = "{self.path.name}", {example} }}'
+        kind = "a header with the" if named else "a row that has numbers in"
+        raise self._error(index, f"expected {kind} columns {wanted}, and found {line[:80]!r}; {advice}")
 
     def _place(self, columns: list[Column], header: list[str], index: int) -> bool:
         """Place the columns under this header, if all that must be there are."""
@@ -93,13 +90,14 @@ class Cells:
             cell = row[at] if at < len(row) else ""
             yield _NUMBER.fullmatch(cell) or (dates and quantity == "time" and _DATE.search(cell))
 
-    def _check_titles(self, start: int) -> None:
-        """Refuse to pass over a line that may be a damaged row."""
+    def _check_titles(self, start: int, *, lone: bool) -> None:
+        """Refuse to pass over a line that may be a damaged row. A ``lone`` column has no other to tell by."""
         titles = list(self._content(0, start))
         for index, line in titles:
             row, last = self._split(line), index == titles[-1][0]
             # "Samples,500" is a title, unless it stands where the first row might.
-            if any(self._values(row, dates=last and len(row) > 1)) and (last or not row[0][:1].isalpha()):
+            values = map(_NUMBER.fullmatch, row) if lone else self._values(row, dates=last and len(row) > 1)
+            if any(values) and (last or not row[0][:1].isalpha()):
                 advice = "mend it, or begin it with # to make it a comment"
                 raise self._error(index, f"{line[:80]!r} is neither a title nor a row of the table; {advice}")
 
@@ -156,4 +154,4 @@ def _separators(line: str, decimal: str | None) -> list[str]:
     order = "\t;|, " if re.search(r"\s,|,\s", line) else "\t;| ,"
     present = [separator for separator in order if separator in line]
     # A tab stands for the separator of a table of one column.
-    return ["\t", *present] if decimal == "," and present == [","] else [*present, "\t"]
+    return ["\t", *present] if decimal == "," and present == [","] else present or ["\t"]

@@ -32,6 +32,11 @@ class Column:
     def optional(self) -> bool:
         return self.quantity == "deadline" and not self.place
 
+    def stated_unit(self, heading: str) -> str | None:
+        """The scenario's unit; failing that, the one that ends the column's name, as in ``time_ms``."""
+        suffix = heading.rpartition("_")[2]
+        return self.unit or (suffix if suffix in UNITS[self.quantity] else None)
+
     def find(self, names: list[str], *, loosely: bool) -> list[int]:
         """The indices of the best matches in a header. ``loosely`` takes single words, as a title has too."""
         if isinstance(self.place, int):

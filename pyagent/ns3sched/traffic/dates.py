@@ -12,7 +12,7 @@ _COMPACT_DAY = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
 
 
 def read_dates(cells: Cells, unit: str | None, time_format: str | None) -> pl.Series | None:
-    """The time column in nanoseconds, or None if it holds plain numbers."""
+    """The time column in nanoseconds from its first cell, or None if it holds plain numbers."""
     text = cells.texts["time"]
     if time_format:
         # Python's %f is a fraction. That of Polars counts nanoseconds, and would read .25 as 25 ns.
@@ -33,14 +33,13 @@ def read_dates(cells: Cells, unit: str | None, time_format: str | None) -> pl.Se
     clock = time_format and not re.search(r"%[-_0]?[deFDjscx+]", time_format)
     try:
         if clock:
-            times = text.str.to_time(time_format, strict=False).to_physical()
+            times = text.str.to_time(time_format, strict=False)
         else:
             times = text.str.to_datetime(time_format, time_unit="ns", time_zone="UTC", strict=False)
     except pl.exceptions.PolarsError:
         times = text.clear(len(text))
     advice = 'give its spelling, as in time_format = "%d/%m/%Y %H:%M:%S%.f", or a number\'s time_unit'
     cells.refuse("time", times.is_null(), f"cannot be read as a date or time of day: {advice}")
-    if clock:
-        # Each step goes the shorter way round the clock, so midnight passes and disorder still shows.
-        return ((times.diff().fill_null(0) + _DAY_NS // 2) % _DAY_NS - _DAY_NS // 2).cum_sum()
-    return times.to_physical()
+    steps = times.to_physical().diff().fill_null(0)
+    # A time of day steps the shorter way round the clock, so midnight passes and disorder still shows.
+    return ((steps + _DAY_NS // 2) % _DAY_NS - _DAY_NS // 2 if clock else steps).cum_sum()

@@ -39,11 +39,8 @@ class Recording:
 
     def checked(self, path: str) -> "Recording":
         """This recording, if it can be played round and round."""
-        span_ns = self.gap_ns.sum(dtype=np.float64)
-        if span_ns == 0:
+        if not self.gap_ns.any():
             raise UserError(f"{path} spans no time: it needs records at two different times at least")
-        if span_ns >= CLOCK_LIMIT_NS:
-            raise UserError(f"{path} spans more time than the clock holds: check its time_unit")
         if self.rate_bps is not None and not self.rate_bps.any():
             raise UserError(f"{path}: the rate is never above 0")
         return self
@@ -61,7 +58,7 @@ class Recording:
 
     def describe(self) -> str:
         """What was read, in the figures that show a wrong unit."""
-        count, span_s = len(self.gap_ns), int(self.gap_ns.sum()) / 1e9
+        count, span_s = len(self.gap_ns), self.gap_ns.sum(dtype=float) / 1e9
         start = f"{self.name}, {count:,} records over {_figure(span_s)} s"
         if self.size_bytes is None:
             mean_bps = np.average(np.asarray(self.rate_bps, float), weights=self.gap_ns)

@@ -50,22 +50,23 @@ def read_mahimahi(cells: Cells, window_ms: int) -> dict[str, Any]:
 
 
 def _read_values(cells: Cells, columns: list[Column], options: dict[str, Any]) -> dict[str, Integers]:
-    units, values = {}, {}
-    for column in (column for column in columns if column.quantity in cells.texts):
-        quantity, heading = column.quantity, cells.headings.get(column.quantity, "")
-        suffix = heading.rpartition("_")[2]
-        unit = column.unit or (suffix if suffix in UNITS[quantity] else None)
-        if quantity == "time" and (dates := read_dates(cells, unit, options.get("time_format"))) is not None:
-            since_first = (dates - dates[0]).cast(pl.Decimal(38, DIGITS)).to_physical()
-            values["time"] = _whole(cells, "time", since_first, "ns")
+    units = {each.quantity: each.stated_unit(cells.headings.get(each.quantity, "")) for each in columns}
+    dates = read_dates(cells, units["time"], options.get("time_format")) if "time" in units else None
+    plain = [quantity for quantity in cells.texts if quantity != "time" or dates is None]
+    values = {}
+    if dates is not None:
+        values["time"] = _whole(cells, "time", dates.cast(pl.Decimal(38, DIGITS)).to_physical(), "ns")
+    for quantity, numbers in read_numbers(cells, plain, options.get("decimal")).items():
         # Nobody has named this column or its unit. Wireshark's Length is known to be in bytes.
-        elif not unit and not column.place and heading != "length":
-            raise UserError(f"{cells.path}: the column {heading!r} states no unit: give {quantity}_unit")
-        else:
-            units[quantity] = unit or next(iter(UNITS[quantity]))
-    for quantity, numbers in read_numbers(cells, list(units), options.get("decimal")).items():
-        numbers = numbers - numbers.head(1) if quantity == "time" else numbers
-        values[quantity] = _whole(cells, quantity, numbers, units[quantity])
+        if not units[quantity] and quantity not in options and cells.headings[quantity] != "length":
+            raise UserError(f"{cells.path}: the {quantity} column states no unit: give {quantity}_unit")
+        unit = units[quantity] or next(iter(UNITS[quantity]))
+        if quantity == "time":
+            # No clock has counted 3,000 years: these are epoch times in a smaller unit, or dates.
+            absurd = (numbers >= 10 ** (11 + DIGITS)) & (unit == "s")
+            cells.refuse("time", absurd, "is too large, read in s: give time_unit or time_format")
+            numbers = numbers - numbers.head(1)
+        values[quantity] = _whole(cells, quantity, numbers, unit)
     return values
 
 
