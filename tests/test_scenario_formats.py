@@ -67,7 +67,9 @@ def test_the_bundled_scenarios_are_of_the_newest_format():
     assert {tomllib.loads(path.read_text())["format"] for path in bundled_scenarios().values()} == {2}
 
 
-@pytest.mark.parametrize(("name", "policy", "missed"), [("downlink", "edf", 27), ("streams", "spt", -1)])
-def test_the_stored_files_of_format_2_give_the_same_episodes(name, policy, missed):
-    result = evaluate(STORED / "2" / f"{name}.toml", policy, episodes=4, progress=False)
-    assert result["missed"].to_list() == [missed]
+@pytest.mark.parametrize(
+    ("name", "policy", "on_time"), [("downlink", "edf", [38, 33, 34, 28]), ("streams", "spt", [7, 4, 5, 6])]
+)
+def test_the_stored_files_of_format_2_give_the_same_episodes(name, policy, on_time):
+    result = evaluate(STORED / "2" / f"{name}.toml", policy, episodes=4, per_episode=True, progress=False)
+    assert result["on_time"].to_list() == on_time
