@@ -82,7 +82,7 @@ def extreme_rows(bench: Bench) -> Rows:
     overload = ("load=3", "users.0.buffer_packets=1000", "users.0.deadline_ms=1000")
     time_run(1, *(f"--set={each}" for each in (*overload, f"packets={bench.scaled(2000)}")), trace=trace)
     whatif = time_command(
-        "whatif", trace, "--policy=edf", "--episode=0", f"--packet={bench.scaled(1500) - 1}"
+        "whatif", trace, "--policy=edf", "--episode=0", f"--packet={bench.scaled(2000) * 3 // 4}"
     )
     yield from _costs("`whatif` on a packet in a long queue", whatif)
 
