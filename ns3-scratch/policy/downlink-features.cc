@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+
+#include "downlink-features.h"
+
+#include "layout-lookup.h"
+
+#include <algorithm>
+
+namespace ns3sched::policy
+{
+namespace
+{
+
+/// The scenario's mean arrival rate counts for this many packets against those seen so far.
+constexpr double PRIOR_PACKETS = 20;
+
+/// Keeps out subnormal floats, which are slow.
+constexpr float LEAST_EXPONENT = -20;
+
+/// The exponent of a number that is 1 at a count of 1, and falls towards 0.
+float
+GetNearness(float count, float scale)
+{
+    return std::max((1 - count) / scale, LEAST_EXPONENT);
+}
+
+// The arguments of asinh and exp are gathered, so that each takes one call for a whole decision.
+enum Squashed
+{
+    CHANCES,
+    CHANCES_NOW,
+    BUSY,
+    BEST_BUSY,
+    TIME_LEFT,
+    ROOM,
+    READY_BEFORE,
+    OTHERS_DOOMED,
+    SQUASHED_COUNT
+};
+
+enum Decayed
+{
+    LAST_CHANCE,
+    FEW_CHANCES,
+    LAST_CHANCE_NOW,
+    LITTLE_ROOM,
+    STAYS_BAD,
+    DECAYED_COUNT
+};
+
+} // namespace
+
+DownlinkEncoder::Places::Places(const Layout& layout)
+    : timeS(FindField(layout.headerFields, "time_s")),
+      queued(FindField(layout.headerFields, "queued")),
+      progress(FindField(layout.headerFields, "progress")),
+      user(FindField(layout.rowFields, "user")),
+      feasible(FindField(layout.rowFields, "feasible")),
+      good(FindField(layout.rowFields, "good")),
+      timeLeft(FindField(layout.rowFields, "time_left")),
+      airtime(FindField(layout.rowFields, "airtime")),
+      goodAirtime(FindField(layout.rowFields, "good_airtime")),
+      bufferFree(FindField(layout.rowFields, "buffer_free")),
+      rowSize(layout.rowFields.size())
+{
+}
+
+DownlinkEncoder::DownlinkEncoder(const Layout& layout)
+    : m_at(layout),
+      m_slotS(static_cast<double>(layout.slotNs) / 1e9),
+      m_packets(static_cast<double>(layout.packets)),
+      m_onTimeReward(GetValue(layout, "on_time_reward") != 0)
+{
+    const auto& ratePps = GetValues(layout, "mean_rate_pps", layout.links);
+    const auto& sizeBytes = GetValues(layout, "mean_size_bytes", layout.links);
+    const auto& deadlineSlots = GetValues(layout, "mean_deadline_slots", layout.links);
+    const auto& goodBps = GetValues(layout, "good_bps", layout.links);
+    const auto& badBps = GetValues(layout, "bad_bps", layout.links);
+    const auto& toBad = GetValues(layout, "p_good_to_bad", layout.links);
+    const auto& toGood = GetValues(layout, "p_bad_to_good", layout.links);
+
+    double service = 0;
+    double deadline = 0;
+    m_users.reserve(layout.links);
+    for (std::size_t user = 0; user < layout.links; ++user)
+    {
+        const double arrivals = ratePps[user] * m_slotS;
+        const double bestBps = std::max({goodBps[user], badBps[user], 1.0});
+        m_arrivalsPerSlot += arrivals;
+        // A packet holds the link to the end of its last slot: half a slot more, and at least one.
+        service += arrivals * std::max(8 * sizeBytes[user] / bestBps / m_slotS + 0.5, 1.0);
+        deadline += arrivals * deadlineSlots[user];
+        m_users.push_back(
+            {static_cast<float>(goodBps[user] / bestBps),
+             static_cast<float>(std::log1p(-std::min(toGood[user], 0.999))),
+             static_cast<float>(std::sqrt(toBad[user])),
+             static_cast<float>(std::sqrt(toGood[user])),
+             static_cast<float>(toGood[user] / std::max(toBad[user] + toGood[user], 1e-9)),
+             static_cast<float>(arrivals)});
+    }
+    m_serviceSlots = static_cast<float>(service / m_arrivalsPerSlot);
+    m_deadlineSlots = static_cast<float>(std::max(deadline / m_arrivalsPerSlot, 1.0));
+}
+
+const DownlinkEncoder::User&
+DownlinkEncoder::GetUser(float index) const
+{
+    const bool known = index >= 0 && index < static_cast<float>(m_users.size());
+    return m_users[known ? static_cast<uint32_t>(index) : 0];
+}
+
+DownlinkEncoder::Totals
+DownlinkEncoder::FindProspects(const Observation& observation, Prospect* prospects) const
+{
+    Totals totals;
+    for (std::size_t place = 0; place < observation.rowCount; ++place)
+    {
+        const float* row = observation.rows + place * m_at.rowSize;
+        const float feasible = row[m_at.feasible];
+        const float timeLeft = row[m_at.timeLeft];
+        const float airtime = row[m_at.airtime];
+        Prospect& packet = prospects[place];
+        packet.user = &GetUser(row[m_at.user]);
+        float bestAirtime = row[m_at.goodAirtime] * packet.user->bestShare;
+        bestAirtime = airtime > 0 ? std::min(airtime, bestAirtime) : bestAirtime;
+
+        packet.chances = std::max(RoundDown(timeLeft - bestAirtime) + 1, feasible);
+        packet.chancesNow = std::max(RoundDown(timeLeft - airtime) + 1, 1.F) * feasible;
+        packet.alive = static_cast<float>(packet.chances > 0);
+        packet.busy = RoundUp(airtime);
+        packet.bestBusy = RoundUp(bestAirtime);
+        packet.room = packet.chances - totals.work;
+        packet.readyBefore = totals.ready;
+
+        totals.work += packet.bestBusy * packet.alive;
+        totals.ready += row[m_at.good] * feasible;
+        totals.doomed += 1 - packet.alive;
+        totals.longestBusy = std::max(totals.longestBusy, packet.busy);
+    }
+    return totals;
+}
+
+const float*
+DownlinkEncoder::CountOthersDoomed(const Prospect* prospects, std::size_t count, float longestBusy)
+{
+    float* const urgent = m_urgent.Reserve(count);
+    float* end = urgent;
+    for (std::size_t place = 0; place < count; ++place)
+    {
+        const float chances = *end = prospects[place].chances;
+        end += static_cast<int>(chances > 0) & static_cast<int>(chances <= longestBusy);
+    }
+    // Counting a few has no branch to guess wrong. Counting many would take quadratic time.
+    const bool few = end - urgent <= 32;
+    if (!few)
+    {
+        std::sort(urgent, end);
+    }
+    float* const others = m_othersDoomed.Reserve(count);
+    for (std::size_t place = 0; place < count; ++place)
+    {
+        const Prospect& packet = prospects[place];
+        const auto isDoomed = [&](float chances) { return chances <= packet.busy; };
+        const auto doomed = few ? std::count_if(urgent, end, isDoomed)
+                                : std::partition_point(urgent, end, isDoomed) - urgent;
+        const float itself = packet.alive * static_cast<float>(isDoomed(packet.chances));
+        others[place] = static_cast<float>(doomed) - itself;
+    }
+    return others;
+}
+
+float
+DownlinkEncoder::Encode(const Observation& observation, float* summary, float* rows)
+{
+    const std::size_t count = observation.rowCount;
+    Prospect* const prospects = m_prospects.Reserve(count);
+    const Totals totals = FindProspects(observation, prospects);
+    const float* const othersDoomed = CountOthersDoomed(prospects, count, totals.longestBusy);
+
+    const std::size_t squashedCount = count * SQUASHED_COUNT + SUMMARY_SIZE - 1;
+    const std::size_t decayedCount = count * DECAYED_COUNT + 1;
+    float* const allSquashed = m_squashed.Reserve(squashedCount);
+    float* const allDecayed = m_decayed.Reserve(decayedCount);
+    const float deadline = m_deadlineSlots;
+    const float service = m_serviceSlots;
+    for (std::size_t place = 0; place < count; ++place)
+    {
+        const Prospect packet = prospects[place];
+        const float timeLeft = observation.rows[place * m_at.rowSize + m_at.timeLeft];
+        float* squashed = allSquashed + place * SQUASHED_COUNT;
+        squashed[CHANCES] = packet.chances / deadline;
+        squashed[CHANCES_NOW] = packet.chancesNow / deadline;
+        squashed[BUSY] = packet.busy / service;
+        squashed[BEST_BUSY] = packet.bestBusy / service;
+        squashed[TIME_LEFT] = std::max(timeLeft, 0.F) / deadline;
+        squashed[ROOM] = packet.room / deadline;
+        squashed[READY_BEFORE] = packet.readyBefore;
+        squashed[OTHERS_DOOMED] = othersDoomed[place];
+        float* decayed = allDecayed + place * DECAYED_COUNT;
+        decayed[LAST_CHANCE] = GetNearness(packet.chances, 1.5F);
+        decayed[FEW_CHANCES] = GetNearness(packet.chances, 3 * service);
+        decayed[LAST_CHANCE_NOW] = GetNearness(packet.chancesNow, 1.5F);
+        decayed[LITTLE_ROOM] = GetNearness(std::max(packet.room, 1.F), 2 * service);
+        decayed[STAYS_BAD] =
+            std::max(packet.user->logStayBad * std::max(packet.chances - 1, 0.F), LEAST_EXPONENT);
+    }
+
+    // The load that this episode has shown, and whether its arrivals are about to stop.
+    const float queued = observation.header[m_at.queued];
+    const double offered = std::rint(observation.header[m_at.progress] * m_packets);
+    const auto unoffered = static_cast<float>(m_packets - offered);
+    const double slots = observation.header[m_at.timeS] / m_slotS;
+    const double rate = (offered + PRIOR_PACKETS) / (slots + PRIOR_PACKETS / m_arrivalsPerSlot);
+    float* const sums = allSquashed + count * SQUASHED_COUNT;
+    sums[0] = queued - totals.doomed;
+    sums[1] = totals.work / deadline;
+    sums[2] = totals.ready;
+    sums[3] = queued - static_cast<float>(count);
+    sums[4] = static_cast<float>(rate) * service;
+    float& ending = allDecayed[count * DECAYED_COUNT];
+    ending = GetNearness(unoffered + 1, 1 + 3 * deadline * static_cast<float>(m_arrivalsPerSlot));
+
+    Squash(allSquashed, squashedCount);
+    Exponentiate(allDecayed, decayedCount);
+
+    for (std::size_t place = 0; place < count; ++place)
+    {
+        const float* row = observation.rows + place * m_at.rowSize;
+        const User user = *prospects[place].user;
+        const float alive = prospects[place].alive;
+        const float good = row[m_at.good];
+        const float feasible = row[m_at.feasible];
+        const float places = 1 + row[m_at.bufferFree];
+        const float coming = user.arrivalsPerSlot * std::max(row[m_at.timeLeft], 1.F);
+        const float* squashed = allSquashed + place * SQUASHED_COUNT;
+        const float* decayed = allDecayed + place * DECAYED_COUNT;
+        *rows++ = good;
+        *rows++ = feasible;
+        *rows++ = alive;
+        *rows++ = squashed[CHANCES];
+        *rows++ = decayed[LAST_CHANCE] * alive;
+        *rows++ = decayed[FEW_CHANCES] * alive;
+        *rows++ = decayed[LAST_CHANCE_NOW] * feasible;
+        *rows++ = squashed[CHANCES_NOW];
+        *rows++ = squashed[BUSY] - 1;
+        *rows++ = squashed[BEST_BUSY] - 1;
+        *rows++ = squashed[TIME_LEFT];
+        *rows++ = squashed[ROOM];
+        *rows++ = decayed[LITTLE_ROOM] * alive;
+        *rows++ = squashed[READY_BEFORE];
+        *rows++ = squashed[OTHERS_DOOMED];
+        *rows++ = decayed[STAYS_BAD] * (1 - good);
+        *rows++ = user.rootOfToBad * good + user.rootOfToGood * (1 - good);
+        *rows++ = user.goodShare;
+        *rows++ = 1 / places;
+        *rows++ = std::min(coming / (places * places), 1.F);
+    }
+    summary[0] = sums[0] - 1;
+    std::copy_n(sums + 1, 3, summary + 1);
+    summary[4] = 2 * sums[4] - 1;
+    summary[5] = ending;
+    return (m_onTimeReward ? queued + unoffered : 0) - totals.doomed;
+}
+
+} // namespace ns3sched::policy

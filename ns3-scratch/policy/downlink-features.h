@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+
+#ifndef NS3SCHED_DOWNLINK_FEATURES_H
+#define NS3SCHED_DOWNLINK_FEATURES_H
+
+#include "observation-layout.h"
+#include "policy-math.h"
+
+namespace ns3sched::policy
+{
+
+/**
+ * What the downlink's network is told about each packet and each decision, scaled by the scenario.
+ *
+ * The features name no user and no row, so that one policy serves any number of either. Stored
+ * weights depend on their order and meaning.
+ */
+class DownlinkEncoder
+{
+  public:
+    static constexpr std::size_t SUMMARY_SIZE = 6;
+    static constexpr std::size_t ROW_SIZE = 20;
+
+    explicit DownlinkEncoder(const Layout& layout);
+
+    /// As PolicyNetwork::Encode.
+    float Encode(const Observation& observation, float* summary, float* rows);
+
+  private:
+    /// Where each field of an observation is.
+    struct Places
+    {
+        explicit Places(const Layout& layout);
+
+        std::size_t timeS, queued, progress;
+        std::size_t user, feasible, good, timeLeft, airtime, goodAirtime, bufferFree, rowSize;
+    };
+
+    struct User
+    {
+        float bestShare; ///< the airtime at its best rate, over that at its good rate
+        float logStayBad;
+        float rootOfToBad;
+        float rootOfToGood;
+        float goodShare; ///< of the time
+        float arrivalsPerSlot;
+    };
+
+    /// A packet's prospects. Times are in slots, and flags are 0 or 1.
+    struct Prospect
+    {
+        const User* user;
+        float alive;       ///< whether it could still be on time
+        float chances;     ///< slot starts, this one included, at which it could leave on time
+        float chancesNow;  ///< the same at the present rate, not the best
+        float busy;        ///< for how long sending it now would hold the link
+        float bestBusy;    ///< the same at the best rate
+        float room;        ///< its chances, less the work that is due before it
+        float readyBefore; ///< packets due before it that are feasible on a good link
+    };
+
+    /// Sums over the visible packets.
+    struct Totals
+    {
+        float work{0};
+        float ready{0};
+        float doomed{0};
+        float longestBusy{0};
+    };
+
+    const User& GetUser(float index) const;
+    Totals FindProspects(const Observation& observation, Prospect* prospects) const;
+
+    /// For each packet, how many others would lose their last chance while it is on the air.
+    const float* CountOthersDoomed(const Prospect* prospects, std::size_t count, float longestBusy);
+
+    Places m_at;
+    std::vector<User> m_users;
+    double m_slotS;
+    double m_packets;
+    bool m_onTimeReward;
+    double m_arrivalsPerSlot{0}; ///< of all users
+    float m_serviceSlots;        ///< for which a packet holds the link, on average
+    float m_deadlineSlots;       ///< on average
+
+    Scratch<Prospect> m_prospects;
+    Scratch<float> m_urgent;
+    Scratch<float> m_othersDoomed;
+    Scratch<float> m_squashed;
+    Scratch<float> m_decayed;
+};
+
+} // namespace ns3sched::policy
+
+#endif // NS3SCHED_DOWNLINK_FEATURES_H
