@@ -1,7 +1,11 @@
+import itertools
 import json
+import re
 import subprocess
 import sys
+from pathlib import Path
 
+import gymnasium
 import numpy as np
 import polars as pl
 import pytest
@@ -9,6 +13,8 @@ import pytest
 import ns3sched
 from ns3sched.cli import main
 from ns3sched.errors import UserError
+from ns3sched.experiments.policies import resolve_policy
+from playing import open_worlds, steady_user, trace
 
 SMALL = {"episodes": 7, "overrides": {"packets": 100}}
 RUN = ["run", "downlink-busy", "--set", "packets=100", "--episodes", "7"]
@@ -76,6 +82,47 @@ def test_a_policy_file_may_print_import_a_neighbour_and_ask_for_the_layout(tmp_p
     )
     mine, edf = run_json(capsys, "--policy", f"{tmp_path}/mine.py:pick", "--policy", "edf")
     assert [mine[count] for count in COUNTS] == [edf[count] for count in COUNTS]
+
+
+COUNTING = """
+class Counting:
+    def act(self, observations, masks, memory, layout):
+        for kept, time in zip(memory, layout.field(observations, "time_s"), strict=True):
+            assert time >= kept.get("time", 0)
+            kept.update(time=time, calls=kept.get("calls", 0) + 1)
+        return [kept["calls"] % 3 for kept in memory]
+
+    __call__ = act
+
+counting = Counting()
+"""
+
+
+def test_each_episode_has_a_memory_of_its_own_however_the_policy_is_given(tmp_path):
+    (tmp_path / "mine.py").write_text(COUNTING)
+    exec(COUNTING, defined := {})
+    spellings = [defined["counting"], defined["counting"].act]
+    spellings += [f"{tmp_path}/mine.py:{name}" for name in ("counting", "counting.act")]
+    expected = []
+    with gymnasium.make("ns3sched/Downlink-v0", overrides=SMALL["overrides"], pool="test") as env:
+        for episode in range(SMALL["episodes"]):
+            env.reset(seed=0, options={"episode": episode})
+            steps = (env.step(calls % 3) for calls in itertools.count(1))
+            expected.append(next(info for _, _, over, _, info in steps if over)["outcomes"]["on_time"])
+    assert episodes_of(spellings, worlds=3)["on_time"].to_list() == expected * len(spellings)
+
+
+def test_the_manuals_proportional_fair_favours_the_user_who_was_served_less():
+    manual = (Path(__file__).parents[1] / "docs/python.md").read_text()
+    exec(re.search(r"^def proportional_fair.*?return actions", manual, re.S | re.M)[0], defined := {"np": np})
+    policy = defined["proportional_fair"]
+    assert episodes_of(policy, worlds=1).equals(episodes_of(policy, worlds=4))
+    # Both always have a packet, and one link is twice as fast: each gets half of the time.
+    users = [steady_user(1, 2000, 1000, mbps) for mbps in (16, 8)]
+    with open_worlds({"model": "downlink", "packets": 2000, "users": users}) as worlds:
+        packets = trace(worlds, resolve_policy(policy, worlds.layout).act)["packets"]
+    fast, slow = np.bincount(packets["link"][packets["outcome"] == 0])
+    assert fast / slow == pytest.approx(2, rel=0.1)
 
 
 @pytest.mark.parametrize(
@@ -146,6 +193,11 @@ def test_the_csv_has_a_row_for_each_policy_and_episode_and_is_never_overwritten(
     assert main([*RUN, "--csv", str(file), "--trace", str(tmp_path / "trace")]) == 2
     assert "never overwritten" in capsys.readouterr().err
     assert file.read_bytes() == written
+
+
+def test_a_policys_name_reaches_the_csv_as_text(tmp_path):
+    ns3sched.evaluate("downlink-busy", {"=1+1": "edf"}, csv=tmp_path / "rows.csv", **SMALL)
+    assert set(pl.read_csv(tmp_path / "rows.csv")["policy"]) == {"'=1+1"}
 
 
 def test_sb3_models_play_deterministically_and_masked_if_they_can():

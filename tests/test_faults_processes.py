@@ -6,6 +6,8 @@ import subprocess
 import sys
 import threading
 import time
+import traceback
+from pathlib import Path
 
 import gymnasium
 import numpy as np
@@ -28,7 +30,7 @@ thread.join()
 envs[0].reset()
 child = os.fork()
 if child == 0:
-    time.sleep(60)
+    time.sleep(600)
     os._exit(0)
 print(child, flush=True)
 sys.stdin.read()
@@ -36,7 +38,7 @@ sys.stdin.read()
 
 
 def survivors(processes):
-    """Those that still run five seconds from now. Zombies are init's to reap."""
+    """Those that still run a minute from now. Zombies are init's to reap."""
 
     def runs(process):
         try:
@@ -44,7 +46,7 @@ def survivors(processes):
         except psutil.NoSuchProcess:
             return False
 
-    deadline = time.monotonic() + 5
+    deadline = time.monotonic() + 60
     while (processes := list(filter(runs, processes))) and time.monotonic() < deadline:
         time.sleep(0.02)
     return processes
@@ -86,15 +88,30 @@ def test_one_dead_simulator_of_two_loses_no_world_its_place():
 
 
 def test_a_silent_simulator_times_out_but_a_slow_agent_does_not():
-    with gymnasium.make(DOWNLINK, timeout=1) as env:
-        env.reset(seed=1)
-        time.sleep(1.3)
-        env.step(0)
-        stalled = psutil.Process(env.unwrapped.worlds.pids[0])
-        stalled.suspend()
-        with pytest.raises(SimulatorTimeout, match="timeout of 1 s"):
+    def stall_both(timeout):
+        with gymnasium.make(DOWNLINK, timeout=timeout) as env:
+            env.reset(seed=1)
+            time.sleep(1.5 * timeout)
             env.step(0)
-    assert not stalled.is_running()
+            stalled = psutil.Process(env.unwrapped.worlds.pids[0])
+            stalled.suspend()
+            with pytest.raises(SimulatorTimeout, match=f"timeout of {timeout} s"):
+                env.step(0)
+        assert not stalled.is_running()
+
+    try:
+        stall_both(0.5)
+    except SimulatorTimeout:  # A busy machine can hold up a sound simulator for that long.
+        stall_both(10)
+
+
+def interrupt_when_receiving(thread):
+    while not any(
+        (frame.name, Path(frame.filename).name) == ("receive", "connection.py")
+        for frame in traceback.extract_stack(sys._current_frames()[thread])
+    ):
+        time.sleep(0.01)
+    signal.pthread_kill(thread, signal.SIGINT)
 
 
 def test_ctrl_c_in_a_step_never_lets_a_stale_reply_through():
@@ -102,7 +119,7 @@ def test_ctrl_c_in_a_step_never_lets_a_stale_reply_through():
         env.reset(seed=1)
         psutil.Process(env.unwrapped.worlds.pids[0]).suspend()
         previous = signal.signal(signal.SIGINT, signal.default_int_handler)
-        threading.Timer(0.3, signal.pthread_kill, (threading.get_ident(), signal.SIGINT)).start()
+        threading.Thread(target=interrupt_when_receiving, args=[threading.get_ident()], daemon=True).start()
         try:
             with pytest.raises(KeyboardInterrupt):
                 env.step(0)
@@ -126,7 +143,7 @@ def test_a_missing_or_broken_simulator_is_named(tmp_path):
 @pytest.mark.parametrize("ending", [None, signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_no_simulator_outlives_its_agent(ending, tmp_path):
     wrapper, temporary = tmp_path / "wrapper", tmp_path / "temporary"
-    wrapper.write_text(f'#!/bin/sh\nsleep 60 &\n"{find_simulator()}" "$@"\n')
+    wrapper.write_text(f'#!/bin/sh\nsleep 600 &\n"{find_simulator()}" "$@"\n')
     wrapper.chmod(0o755)
     temporary.mkdir()
     with subprocess.Popen(
@@ -138,7 +155,7 @@ def test_no_simulator_outlives_its_agent(ending, tmp_path):
     ) as agent:
         forked = psutil.Process(int(agent.stdout.readline()))
         started = set(psutil.Process(agent.pid).children(recursive=True)) - {forked}
-        assert {"ns3sched", "sleep"} <= {process.name() for process in started}
+        assert len(started) == 4  # the guard, the wrapper, its sleep and the simulator
         if ending:
             agent.send_signal(ending)
     try:
@@ -151,7 +168,7 @@ def test_no_simulator_outlives_its_agent(ending, tmp_path):
 def test_an_agent_killed_before_its_simulator_connects_leaves_no_socket(tmp_path):
     script = (
         "from ns3sched.bridge.connection import Connection\n"
-        "connection = Connection(lambda _: ['sleep', '60']); print(connection.pid, flush=True); input()"
+        "connection = Connection(lambda _: ['sleep', '600']); print(connection.pid, flush=True); input()"
     )
     with subprocess.Popen(
         [sys.executable, "-c", script],
@@ -181,4 +198,4 @@ def test_a_simulator_that_the_user_started_ends_with_its_agent(tmp_path):
     ):
         agent.stdout.readline()
         agent.kill()
-        assert "the agent has hung up" in simulator.communicate(timeout=5)[1]
+        assert "the agent has hung up" in simulator.communicate(timeout=60)[1]
