@@ -34,8 +34,3 @@ def as_text(data: Contents) -> str:
     """UTF-8, or what a byte-order mark says, with any system's line ends."""
     text: str = webencodings.decode(data[:], "utf-8")[0]
     return text.replace("\r\n", "\n").replace("\r", "\n")
-
-
-def read_text(path: Path) -> str:
-    """A text file's contents."""
-    return as_text(read_bytes(path))

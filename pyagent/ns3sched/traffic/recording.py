@@ -2,6 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -51,6 +52,10 @@ class Recording:
 
     def digest(self) -> str:
         """A digest of the contents."""
+        return self._digest
+
+    @cached_property
+    def _digest(self) -> str:
         digest = hashlib.sha256()
         for name, values in self.columns().items():
             digest.update(name.encode() + values.astype("<i8").tobytes())
