@@ -3,8 +3,8 @@
 #ifndef NS3SCHED_STREAMS_FEATURES_H
 #define NS3SCHED_STREAMS_FEATURES_H
 
-#include "observation-layout.h"
 #include "policy-math.h"
+#include "streams-observation.h"
 
 #include <array>
 
@@ -53,7 +53,7 @@ class StreamsEncoder
   private:
     /// The packets at the front of each queue that are described, and of those the ones that are
     /// compared with the other queues'.
-    static constexpr std::size_t SHOWN = 6;
+    static constexpr std::size_t SHOWN = SHOWN_STREAM_PACKETS;
     static constexpr std::size_t COMPARED = 3;
 
     /// Where each field of an observation is.
