@@ -1,5 +1,6 @@
 """The causes of misses, against cases worked out on paper and against a slot-by-slot reading of the trace."""
 
+import bisect
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -100,20 +101,14 @@ def rows_by_episode(trace, table, policy):
 
 
 def channel_reader(rows, column):
-    changes = {(row["link"], row["slot"]): row[column] for row in rows}
-
-    def value(link, slot):
-        while (link, slot) not in changes:
-            slot -= 1
-        return changes[link, slot]
-
-    return value
+    changes = sorted((row["link"], row["slot"], row[column]) for row in rows)
+    return lambda link, slot: changes[bisect.bisect_left(changes, (link, slot + 1)) - 1][2]
 
 
 def downlink_cause(packet, packets, rate, slot_ns):
     chances = [
         now
-        for now in range(0, packet["deadline_ns"] + 1, slot_ns)
+        for now in range(packet["arrival_ns"] // slot_ns * slot_ns, packet["deadline_ns"] + 1, slot_ns)
         if now >= packet["arrival_ns"]
         and (bps := rate(packet["link"], now // slot_ns)) > 0
         and (packet["deadline_ns"] - now) * bps >= packet["size_bytes"] * 8 * 10**9
@@ -164,6 +159,11 @@ CASES = {
         {**HARD, "load": 0.3, "users.0.p_good_to_bad": 0.0005, "users.0.p_bad_to_good": 0.0005},
         ["good-only", "random"],
     ),
+    "idle for ages": (
+        "downlink-busy",
+        {**HARD, "load": 1e-6, "packets": 300},
+        ["good-only", "random"],
+    ),
     "streams": (
         "streams-busy",
         {"packets": 40, "load": 2, "outage": 0.2, "deadline_ms": 300, "fading": "clarke"},
@@ -182,7 +182,8 @@ def trace(request, tmp_path_factory):
 
 def test_causes_agree_with_brute_force_in_any_window(trace, monkeypatch):
     expected = {policy: brute_force_causes(trace, policy) for policy in trace.policies}
-    assert {"no_chance", "served_others", "let_pass"} <= set().union(*expected.values())
+    crowded = trace.scenario.document["load"] > 0.1
+    assert {"no_chance", "let_pass", *["served_others"] * crowded} <= set().union(*expected.values())
     assert {policy: causes_of(trace, policy) for policy in trace.policies} == expected
     whole = summarize(trace)
     for result in whole.figures["results"]:

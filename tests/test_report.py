@@ -1,16 +1,23 @@
 """`analyze`, its report in a real browser, and the demo that ends with it."""
 
 import json
+import re
 import shlex
 import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
+import numpy as np
+import polars as pl
 import pytest
 
 import ns3sched
+from ns3sched.analysis.timeline import timeline_data
+from ns3sched.bridge.native import find_simulator
 from ns3sched.cli import main
 from ns3sched.scenario import bundled_scenarios
+from ns3sched.traces.folder import open_trace
+from ns3sched.traces.names import shared_names
 
 MARKUP = '</script><b id="hit">x</b>&amp;%{x}$1$'
 
@@ -69,6 +76,64 @@ def test_a_report_of_many_links_stays_under_10_mb(tmp_path):
     ns3sched.evaluate("downlink-busy", episodes=1, overrides=overrides, trace=tmp_path)
     assert main(["analyze", str(tmp_path)]) == 0
     assert (tmp_path / "report.html").stat().st_size < 10**7
+
+
+def test_a_report_names_no_absolute_path_and_its_commands_work(tmp_path, monkeypatch):
+    home = tmp_path / "private"
+    agent = shutil.copytree(Path(__file__).with_name("stored") / "1/downlink-cppo", home / "agent")
+    scenario = shutil.copy(bundled_scenarios()["downlink-busy"], home)
+    (home / "sim").symlink_to(find_simulator())
+    for name, action in (("a", "0"), ("b", "1")):
+        (home / name).mkdir()
+        (home / name / "-my rule.py").write_text(
+            f"def act(_, masks):\n    return masks[:, {action}] * {action}\n"
+        )
+    policies = [agent, f"{home}/a/-my rule.py:act", f"{home}/b/-my rule.py:act"]
+    options = {"episodes": 1, "overrides": {"packets": 8}, "simulator": home / "sim", "pcap": True}
+    ns3sched.evaluate(scenario, policies, trace=home / "trace", **options)
+    manifest = json.loads((home / "trace/trace.json").read_text())
+    for key in ("policies", "captures"):
+        manifest[key] = list(manifest[key].values())  # Their keys are the names that the user gave.
+    assert "private" not in json.dumps(manifest)
+
+    monkeypatch.chdir(home.rename(tmp_path / "moved") / "trace")
+    assert main(["analyze", "."]) == 0
+    page = Path("report.html").read_text()
+    assert tmp_path.name not in page and "private/" not in page
+    data = json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
+    assert [each["policy"] for each in data["results"]] == ["agent", "a/-my rule.py:act", "b/-my rule.py:act"]
+    for policy in data["timeline"]["policies"]:
+        assert main([*shlex.split(policy["whatif"])[1:], "--packet", "3"]) == 0
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"edf": "edf", "runs/a": "runs/a", "/home/me/b/": "b", "/home/me/c#2": "c#2"},
+        {"/home/me/1/a": "1/a", "/home/me/2/a": "2/a", "/home/me/b": "b"},
+        {"/home/me/a": "a", "/home/me/a/": "a'", "a": "a''"},
+        {"X[Folder=/home/me/a|B=1]": "X[Folder=a|B=1]"},
+    ],
+)
+def test_shared_names_stay_apart(expected):
+    assert shared_names(expected) == expected
+
+
+def test_the_timeline_of_a_nearly_idle_link_is_small_and_true(tmp_path):
+    # Packets come a million slots apart. `fifo` sends some for 1,500 slots, which `edf`'s table skips.
+    overrides = {"load": 1e-6, "packets": 20, "users.0.bad_mbps": 0.008, "users.0.size_bytes": 1500}
+    ns3sched.evaluate("downlink-busy", ["edf", "fifo"], overrides=overrides, episodes=1, trace=tmp_path)
+    channel = pl.read_parquet(tmp_path / "channel.parquet").filter(policy="fifo").sort("slot")
+    assert 5_000 < len(channel) < 30_000
+    timeline = timeline_data(open_trace(tmp_path), 0, 0)
+    ends = np.max([policy["end"] for policy in timeline["policies"]], axis=0).astype(int)
+    lives = zip(timeline["arrival"], timeline["policies"][1]["end"], strict=True)
+    busy = pl.DataFrame({"slot": [slot for start, end in lives for slot in range(int(start), int(end))]})
+    for link, drawn in enumerate(timeline["strip"]["links"]):
+        rows = pl.DataFrame({"slot": drawn["from"], "drawn": drawn["value"]}).cast({"slot": int})
+        both = busy.join_asof(rows, on="slot").join_asof(channel.filter(link=link), on="slot")
+        assert (both["drawn"] * 1e6).to_list() == both["rate_bps"].to_list()
+        assert pl.DataFrame({"slot": ends[:-1] + 2}).join_asof(rows, on="slot")["drawn"].is_null().all()
 
 
 @pytest.fixture(scope="module")

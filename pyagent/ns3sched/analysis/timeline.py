@@ -64,14 +64,14 @@ def _strip(
     def of_each_link(slots: np.ndarray) -> pl.DataFrame:
         return pl.DataFrame({"slot": slots[: MOST_CHANNEL_ROWS // len(links) + 1]}).join(links, how="cross")
 
-    parts = []
+    # Rows without a value mark where every policy fell idle.
+    parts = [of_each_link(busy_until.max(axis=0)[:-1][idle.all(axis=0)])]
     for each, until, resumes in zip(tables, busy_until[:, -1], idle, strict=True):
         rows = each.channel(window.episodes, range(arrivals[0], until), *each.channel_columns).sort("slot")
         rows = rows.select("slot", "link", value=strip.value, bad=strip.bad)
         # A value that is the same after an idle stretch as before it got no new row.
         resumed = of_each_link(arrivals[1:][resumes]).sort("slot")
         parts += [rows, resumed.join_asof(rows, on="slot", by="link", check_sortedness=False)]
-    parts.append(of_each_link(busy_until.max(axis=0)[:-1][idle.all(axis=0)]))
     rows = pl.concat(parts, how="diagonal").unique(["slot", "link"], keep="first").sort("slot", "link")
     if rows["value"].is_null().all():
         return None

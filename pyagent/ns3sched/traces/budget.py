@@ -16,7 +16,7 @@ from ns3sched.bridge.layout import Layout
 from ns3sched.traces.tables import PolicyTables, one
 
 # In units of what the simulator spends on a packet or a decision when queues are short.
-_WORK = 20_000_000
+_WORK = 12_000_000
 _LEAST_REPLAYS = 4
 # These bound the memory: the choices that are listed, and the numbers that all worlds hold together.
 _MOST_CHOICES = 2**20
@@ -58,12 +58,13 @@ class Load:
 
     def replays(self, layout: Layout, act: object) -> int:
         """How many fit in the budget."""
+        # A baseline scans the queue, Python is sent each observation, and an agent scores what it sees.
         if isinstance(act, str):
-            decision = 1 + (self.queued + layout.actions) / 100
+            decision = 1 + self.queued / 50 + layout.actions / 100
         elif callable(act):
-            decision = 4 + (layout.size + layout.actions) / 50
+            decision = 4 + (layout.size + layout.actions) / 25
         else:
-            decision = 4 + min(self.queued, layout.rows) + layout.actions / 4
+            decision = 4 + min(self.queued, layout.rows) + layout.actions / 10
         return max(_LEAST_REPLAYS, int(_WORK / (layout.packets + self.decisions * decision)))
 
     def most_decisions(self, layout: Layout, replays: int) -> int:

@@ -14,7 +14,6 @@ from ns3sched.bridge.batch import OUTCOMES
 from ns3sched.errors import UserError
 from ns3sched.traces.folder import MANIFEST, TABLES, Trace, described_trace
 from ns3sched.traces.parquet import NULLABLE
-from ns3sched.traces.tables import extents
 
 _Positive = pydantic.PositiveInt
 
@@ -93,21 +92,24 @@ def _totals(trace: Trace, table: str) -> Iterator[pl.DataFrame]:
         ),
     }[table]
     rules += [
-        pl.col("policy").is_in(trace.policies),
+        pl.col("policy").first().is_in(trace.policies) & (pl.col("policy") == pl.col("policy").first()),
         pl.col("episode") < trace.episodes,
         pl.exclude(NULLABLE.get(table, "")).is_not_null(),
         (pl.col(pl.Int64) >= 0).fill_null(True),
     ]
     offered = pl.col("episode", "packet", "size_bytes", "arrival_ns", "deadline_ns")
     sums = [offered.hash().sum()] if table == "packets" else []
+    counts = {"rows": pl.len().cast(pl.Int64), "firsts": (pl.col(first) == 0).sum().cast(pl.Int64)}
+    # Arrow aborts the process when asked for a damaged footer's statistics, so they are worked out anew.
+    extents = trace.extents[table] = []
     with pq.ParquetFile(trace.tables[table]) as file:
-        for group, known in enumerate(extents(file.metadata)):
+        _require(trace, table, file.metadata.num_rows >= trace.episodes)
+        for group in range(file.num_row_groups):
             rows = pl.DataFrame(file.read_row_group(group))
-            _require(trace, table, rows.select(pl.all_horizontal(rules).all()).item())
-            found = {name: (rows[name].min(), rows[name].max()) for name in {*known, "policy"}}
-            _require(trace, table, found == known)
-            counts = {"rows": pl.len().cast(pl.Int64), "firsts": (pl.col(first) == 0).sum().cast(pl.Int64)}
-            yield rows.select(pl.col("policy").first(), *sums, **counts)
+            if len(rows):
+                _require(trace, table, rows.select(pl.all_horizontal(rules).all()).item())
+                yield rows.select(pl.col("policy").first(), *sums, **counts)
+            extents.append({each.name: (each.min(), each.max()) for each in rows if len(rows)})
 
 
 def _require(trace: Trace, table: str, holds: bool) -> None:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
@@ -22,6 +22,9 @@ FORMAT = 2
 MANIFEST = "trace.json"
 TABLES = {table: f"{table}.parquet" for table in ("packets", "channel", "decisions")}
 
+Extents = dict[str, tuple[Any, Any]]
+"""The least and greatest values in a row group, by column."""
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -30,6 +33,7 @@ class Trace:
     :param name: the scenario's
     :param sources: by policy, in the order played, what rebuilds it; None for one that was a Python object
     :param simulator: the user's own build, if that was used. Its path, and a source's, count from ``folder``
+    :param extents: by table, those of each row group, if the footers' are not to be trusted
     """
 
     folder: Path
@@ -41,6 +45,7 @@ class Trace:
     simulator: str | None
     layout: Layout
     versions: dict[str, str]
+    extents: dict[str, list[Extents]] = field(default_factory=dict, repr=False)
 
     @property
     def policies(self) -> list[str]:

@@ -16,15 +16,16 @@ _ABSOLUTE_PATH = re.compile(r"^/.*|(?<==)/[^|\]]*")
 
 def shared_names(names: Iterable[str]) -> dict[str, str]:
     """Each name with its absolute paths cut to as few last parts as keep the names apart."""
-    distinct = list(dict.fromkeys(names))
-    for depth in range(1, max((name.count("/") for name in distinct), default=0)):
-        if len(cut := {_cut(name, depth): name for name in distinct}) == len(distinct):
-            return {name: short for short, name in cut.items()}
-    # No depth helps with the likes of /a/agent and /a/agent/.
+    distinct = dict.fromkeys(names)
     shared: dict[str, str] = {}
     for name in distinct:
-        short = _cut(name, 1)
-        shared[name] = short + "'" * sum(other.rstrip("'") == short for other in shared.values())
+        others = [other for other in distinct if other != name]
+        # The first two parts, as in /home/NAME, are the most private.
+        apart = (d for d in range(1, name.count("/") - 1) if all(_cut(o, d) != _cut(name, d) for o in others))
+        short = _cut(name, next(apart, 1))
+        while short in shared.values():
+            short += "'"
+        shared[name] = short
     return shared
 
 
@@ -50,7 +51,7 @@ def whatif_commands(trace: Trace) -> dict[str, str | None]:
 def _words(trace: Trace) -> dict[str, str]:
     """What a shared command calls each policy: a Python file by its own name, since it will be run."""
     files = {
-        name: "/" + re.sub(r"^(\.\./|/)+", "", source)
+        name: str(_resolved(trace.folder, source))
         for name, source in trace.sources.items()
         if source and is_python_file(source)
     }
@@ -63,7 +64,7 @@ def find_policy(trace: Trace, typed: str) -> tuple[str, str | None]:
 
     A file or folder is known by the last part of its path, so that it is found after a move.
     """
-    given = re.sub(r"#\d+$", "", typed)
+    given = re.sub(r"(#\d+|'+)$", "", typed)
     alike = [
         name
         for name, source in trace.sources.items()

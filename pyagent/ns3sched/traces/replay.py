@@ -36,6 +36,12 @@ class Ending(NamedTuple):
 
 
 @dataclass(frozen=True)
+class _Departure:
+    where: str
+    pin: Intervention | None = None  # the recorded action there
+
+
+@dataclass(frozen=True)
 class Replay:
     """One policy's episode in a trace, with a packet to watch.
 
@@ -51,6 +57,7 @@ class Replay:
     episode: int
     packet: int
     decisions: int
+    progress: bool
     worlds_options: dict[str, Any]
     pins: list[Intervention] = field(default_factory=list)
 
@@ -62,44 +69,47 @@ class Replay:
         expected = self.decisions * _NEAR_TIES
         most_pins = int(1 + 2 * expected + 10 * math.sqrt(expected)) if near_ties else 0
         with Worlds(self.trace.scenario, 1, **self.worlds_options) as worlds:
-            while not isinstance(found := self._follow(worlds, watched), tuple):
-                pin = found.select("decision", "action").row(0) if "action" in found and len(found) else None
-                if pin is None or pin in self.pins or len(self.pins) == most_pins:
-                    raise self.divergence(
-                        f"at {found.columns[0]} {found[0, 0]}" if len(found) else "at its end"
-                    )
-                self.pins.append(pin)
+            while isinstance(found := self._follow(worlds, watched), _Departure):
+                if found.pin is None or found.pin in self.pins or len(self.pins) == most_pins:
+                    raise self._divergence(found.where)
+                self.pins.append(found.pin)
         return found
 
-    def _follow(self, worlds: Worlds, watched: Sequence[int]) -> tuple[Wait, ...] | pl.DataFrame:
-        """The watched decisions or, as soon as the replay departs, the recorded rows that it lacks."""
+    def _follow(self, worlds: Worlds, watched: Sequence[int]) -> tuple[Wait, ...] | _Departure:
+        """Compare the replay's rows as they come, in ever larger lots, so that a departure shows soon."""
         chunks: dict[str, list[Columns]] = {table: [] for table in _COMPARED}
-        rows, enough = 0, 2**12
-        for batch in self._play(worlds, [None], trace=True, watch_decisions=watched):
-            for table, columns in batch.trace:
-                if table in chunks and len(columns["episode"]):
-                    chunks[table].append(columns)
-                    rows += len(columns["episode"])
-            if rows >= enough or batch.watched:
-                for table, names in _COMPARED.items():
-                    if chunks[table] and (lacking := self._compare(table, names, chunks[table])) is not None:
-                        return lacking
-                    chunks[table] = []
-                rows, enough = 0, min(2 * enough, 2**19)
+        rows, lot = 0, 2**12
+        total = self.decisions + self.trace.layout.packets
+        with progress_bar("checking the replay", total, "rows", show=self.progress) as bar:
+            for batch in self._play(worlds, [None], trace=True, watch_decisions=watched):
+                for table, columns in batch.trace:
+                    if table in chunks and len(columns["episode"]):
+                        chunks[table].append(columns)
+                        rows += len(columns["episode"])
+                if rows >= lot or batch.watched:
+                    for table in _COMPARED:
+                        if chunks[table] and (departure := self._compare(table, chunks[table])):
+                            return departure
+                        chunks[table] = []
+                    bar.update(rows)
+                    rows, lot = 0, min(2 * lot, 2**19)
         if batch.finished["decisions"][0] != self.decisions:
-            return pl.DataFrame()
+            return _Departure("at its end")
         return batch.watched[0].waits
 
-    def _compare(self, table: str, names: list[str], chunks: list[Columns]) -> pl.DataFrame | None:
+    def _compare(self, table: str, chunks: list[Columns]) -> _Departure | None:
+        key, *_ = names = _COMPARED[table]
         columns = {name: np.concatenate([chunk[name] for chunk in chunks], dtype=np.int64) for name in names}
-        key = names[0]
         within = {key: range(columns[key].min(), columns[key].max() + 1)}
         recorded = self.tables.rows(table, *names, episode=one(self.episode), **within)
-        unmatched = pl.DataFrame(columns).join(recorded, on=names, how="anti")
-        return recorded.join(unmatched, on=key, how="semi").sort(key) if len(unmatched) else None
+        first = pl.DataFrame(columns).join(recorded, on=names, how="anti")[key].min()
+        if first is None:
+            return None
+        pins = recorded.filter(decision=first).select(key, "action").rows() if table == "decisions" else []
+        return _Departure(f"at {key} {first!r}", *pins)
 
     def intervene(
-        self, plan: Sequence[Intervention], actual: Ending, most_worlds: int, *, progress: bool
+        self, plan: Sequence[Intervention], actual: Ending, most_worlds: int
     ) -> dict[Intervention | None, Ending]:
         """Play the episode once for each intervention, side by side."""
         # An unchanged replay runs beside the others as a control, against policies that mix their worlds.
@@ -110,7 +120,7 @@ class Replay:
         endings = {}
         with (
             Worlds(self.trace.scenario, count, **options) as worlds,
-            progress_bar("alternatives", len(tasks), "replays", show=progress) as bar,
+            progress_bar("alternatives", len(tasks), "replays", show=self.progress) as bar,
         ):
             for first in range(0, len(tasks), count):
                 # The last round overlaps the one before it rather than leave worlds without a task.
@@ -125,11 +135,10 @@ class Replay:
                     underway = first + count * step // self.decisions if callable(self.act) else 0
                     bar.update(min(max(len(endings), underway, bar.n), len(tasks)) - bar.n)
         if endings[None] != actual:
-            raise self.divergence("when played beside others")
+            raise self._divergence("when played beside others")
         return endings
 
-    def divergence(self, where: str) -> UserError:
-        """The refusal of a replay that is not the recorded episode."""
+    def _divergence(self, where: str) -> UserError:
         return UserError(
             f"replaying {self.policy} departs from the recorded episode {self.episode} {where}: the policy "
             "or the simulator has changed since the run, or the policy draws random numbers or keeps state "

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import polars as pl
 import pyarrow.parquet as pq
 
 from ns3sched.bridge.batch import OUTCOMES
-from ns3sched.traces.folder import Trace
+from ns3sched.traces.folder import Extents, Trace
 from ns3sched.traces.parquet import CHANNEL_KEYS
 
 ROWS_A_WINDOW = 3_000_000
@@ -36,13 +35,9 @@ class PolicyTables:
         self.episodes = trace.episodes
         self._paths = trace.tables
         self._footers = {table: pq.read_metadata(path) for table, path in self._paths.items()}
-        self._groups = {
-            table: {
-                group: known
-                for group, known in enumerate(extents(footer))
-                if policy in known.get("policy", ())
-            }
-            for table, footer in self._footers.items()
+        self._policy = policy
+        self._extents = trace.extents or {
+            table: list(_extents(each)) for table, each in self._footers.items()
         }
         rows = {table: footer.num_rows for table, footer in self._footers.items()}
         self.rows_a_packet: float = sum(rows.values()) / rows["packets"]
@@ -62,8 +57,9 @@ class PolicyTables:
         inside = [pl.col(name).is_between(span.start, span.stop, "left") for name, span in within.items()]
         groups = [
             [group]
-            for group, known in self._groups[table].items()
-            if all(
+            for group, known in enumerate(self._extents[table])
+            if self._policy in known.get("policy", ())
+            and all(
                 span.start <= known[name][1] and known[name][0] < span.stop
                 for name, span in within.items()
                 if name in known
@@ -114,8 +110,7 @@ class PolicyTables:
         return pl.concat([first, rows.filter(pl.col("slot") > slots.start)])
 
 
-def extents(footer: pq.FileMetaData) -> Iterator[dict[str, tuple[Any, Any]]]:
-    """For each row group the least and greatest values, of the columns for which the footer gives them."""
+def _extents(footer: pq.FileMetaData) -> Iterator[Extents]:
     for index in range(footer.num_row_groups):
         chunks = map(footer.row_group(index).column, range(footer.num_columns))
         known = {chunk.path_in_schema: chunk.statistics for chunk in chunks if chunk.is_stats_set}

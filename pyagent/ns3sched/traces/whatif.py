@@ -108,12 +108,12 @@ def what_if(
     considered = met if len(met) else analysis.blocking_decision(tables, row)
     listed = considered[spread(len(considered))[: load.most_decisions(layout, replays)]].sort("decision")
 
-    replay = Replay(trace, policy, tables, act, episode, packet, load.decisions, worlds_options)
+    replay = Replay(trace, policy, tables, act, episode, packet, load.decisions, progress, worlds_options)
     waits = replay.verify(listed["decision"].to_list(), near_ties=is_agent)
     chosen = most_telling(waits, analysis.rank_actions(tables, row, waits) if waits else [], replays)
     plan = [(waits[index].decision, waits[index].allowed[place]) for index, place in chosen]
     actual = Ending(row["outcome"], row["end_ns"], load.misses)
-    endings = replay.intervene(plan, actual, load.most_worlds(layout), progress=progress) if plan else {}
+    endings = replay.intervene(plan, actual, load.most_worlds(layout)) if plan else {}
     alternatives = []
     for (index, place), (decision, action) in zip(chosen, plan, strict=True):
         wait, ending = waits[index], endings[decision, action]
