@@ -65,17 +65,15 @@ def _pcapng_frames(data: Contents) -> Frames:
         if int.from_bytes(data[offset : offset + 4]) == pcapng.PCAPNG_BT_SHB:
             big = int.from_bytes(data[offset + 8 : offset + 12]) == pcapng.BYTE_ORDER_MAGIC
             interface_block = pcapng.InterfaceDescriptionBlock if big else pcapng.InterfaceDescriptionBlockLE
-            packet_block = pcapng.EnhancedPacketBlock if big else pcapng.EnhancedPacketBlockLE
-            packet = struct.Struct(packet_block.__hdr_fmt__)
             order = ">" if big else "<"
-            block_start = struct.Struct(f"{order}II")
+            block_start, packet = struct.Struct(f"{order}II"), struct.Struct(f"{order}8xIII4xI")
             clocks: list[tuple[int, int]] = []
         kind, size = block_start.unpack_from(data, offset)
         # A block ends with its size again.
         if size < 12 or data[offset + size - 4 : offset + size] != data[offset + 4 : offset + 8]:
             raise ValueError("the block is not whole")
         if kind == pcapng.PCAPNG_BT_EPB:
-            _, _, interface, high, low, _, length, _ = packet.unpack_from(data, offset)
+            interface, high, low, length = packet.unpack_from(data, offset)
             per_second, origin_ns = clocks[interface]
             yield origin_ns + ((high << 32 | low) * _SECOND_NS + per_second // 2) // per_second, length
         elif kind == pcapng.PCAPNG_BT_IDB:

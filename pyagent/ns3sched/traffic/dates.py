@@ -6,13 +6,14 @@ import polars as pl
 
 from ns3sched.errors import UserError
 from ns3sched.traffic.cells import Cells
+from ns3sched.traffic.numbers import DIGITS
 
 _DAY_NS = 86_400 * 10**9
 _COMPACT_DAY = r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])"
 
 
 def read_dates(cells: Cells, unit: str | None, time_format: str | None) -> pl.Series | None:
-    """The time column in nanoseconds from its first cell, or None if it holds plain numbers."""
+    """The time column as fixed-point nanoseconds from its first cell, or None if it holds plain numbers."""
     text = cells.texts["time"]
     if time_format:
         # Python's %f is a fraction. That of Polars counts nanoseconds, and would read .25 as 25 ns.
@@ -42,4 +43,5 @@ def read_dates(cells: Cells, unit: str | None, time_format: str | None) -> pl.Se
     cells.refuse("time", times.is_null(), f"cannot be read as a date or time of day: {advice}")
     steps = times.to_physical().diff().fill_null(0)
     # A time of day steps the shorter way round the clock, so midnight passes and disorder still shows.
-    return ((steps + _DAY_NS // 2) % _DAY_NS - _DAY_NS // 2 if clock else steps).cum_sum()
+    steps = (steps + _DAY_NS // 2) % _DAY_NS - _DAY_NS // 2 if clock else steps
+    return steps.cum_sum().cast(pl.Decimal(38, DIGITS)).to_physical()

@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ns3sched.errors import UserError
 from ns3sched.storage import write_atomically
 
 Integers = NDArray[np.int64]
@@ -37,14 +36,6 @@ class Recording:
     size_bytes: Integers | None = None
     deadline_ns: Integers | None = None
     rate_bps: Integers | None = None
-
-    def checked(self, path: str) -> "Recording":
-        """This recording, if it can be played round and round."""
-        if not self.gap_ns.any():
-            raise UserError(f"{path} spans no time: it needs records at two different times at least")
-        if self.rate_bps is not None and not self.rate_bps.any():
-            raise UserError(f"{path}: the rate is never above 0")
-        return self
 
     def columns(self) -> dict[str, Integers]:
         """The arrays that this recording has, each named ``quantity_unit``."""

@@ -21,7 +21,12 @@ def read_recording(kind: str, source: Any, *, repeats: bool = False) -> Recordin
     options = dict(source) if isinstance(source, dict) else {"file": source}
     if not isinstance(file := options.pop("file", None), str) or not file:
         raise UserError('name a file, as "x.csv" or as { file = "x.csv", ... }')
-    return Recording(Path(file).name, **_read(kind, Path(file), options, repeats)).checked(file)
+    recording = Recording(Path(file).name, **_read(kind, Path(file), options, repeats))
+    if not recording.gap_ns.any():
+        raise UserError(f"{file} spans no time: it needs records at two different times at least")
+    if recording.rate_bps is not None and not recording.rate_bps.any():
+        raise UserError(f"{file}: the rate is never above 0")
+    return recording
 
 
 def _read(kind: str, path: Path, options: dict[str, Any], repeats: bool) -> dict[str, Any]:

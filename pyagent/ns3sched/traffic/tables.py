@@ -53,9 +53,7 @@ def _read_values(cells: Cells, columns: list[Column], options: dict[str, Any]) -
     units = {each.quantity: each.stated_unit(cells.headings.get(each.quantity, "")) for each in columns}
     dates = read_dates(cells, units["time"], options.get("time_format")) if "time" in units else None
     plain = [quantity for quantity in cells.texts if quantity != "time" or dates is None]
-    values = {}
-    if dates is not None:
-        values["time"] = _whole(cells, "time", dates.cast(pl.Decimal(38, DIGITS)).to_physical(), "ns")
+    values = {} if dates is None else {"time": _whole(cells, "time", dates, "ns")}
     for quantity, numbers in read_numbers(cells, plain, options.get("decimal")).items():
         # Nobody has named this column or its unit. Wireshark's Length is known to be in bytes.
         if not units[quantity] and quantity not in options and cells.headings[quantity] != "length":
