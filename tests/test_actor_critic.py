@@ -2,6 +2,7 @@
 
 import copy
 from contextlib import closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,8 +12,8 @@ from stable_baselines3.common.vec_env import VecMonitor
 
 import ns3sched
 from ns3sched.agents import A2C, CA2C, CPPO, PPO
-from ns3sched.agents.actor_critic.advantages import centred
-from ns3sched.agents.actor_critic.policy import Minibatch, sample
+from ns3sched.agents.actor_critic.algorithm import sample
+from ns3sched.agents.optimizer import Optimizer
 from ns3sched.errors import UserError
 from ns3sched.scenario import load_scenario
 
@@ -43,7 +44,7 @@ def test_the_paper_preset_is_table_one():
     agent.env.close()
     assert (agent.n_envs, agent.n_steps, agent.batch_size, agent.n_epochs) == (1, 2048, 64, 10)
     assert (agent.gamma, agent.lr_schedule(1), agent.lr_schedule(0)) == (0.99, 0.001, 0.001)
-    assert isinstance(agent.policy.optimizer, th.optim.Adam)
+    assert agent.policy.optimizer.kind == "adam"
     shapes = [tuple(tensor.shape) for name, tensor in agent.network.named_parameters() if "weight" in name]
     assert shapes == [(64, 80), (64, 64), (20, 64), (64, 80), (64, 64), (1, 64)]
 
@@ -61,29 +62,42 @@ def test_an_a2c_update_follows_the_plain_policy_gradient():
 
 
 def test_the_all_actions_term_adds_no_bias():
-    """Over the policy's actions, what comes off the advantage and what the bonus adds have one gradient."""
-    agent = trained(CPPO, "downlink-paper", "tuned", ent_coef=0)
-    policy, features = agent.policy, agent.rollout_buffer.features
-    probabilities = policy.network(features)[0].softmax(dim=1).detach()
-    rewards = th.tensor(centred(np.random.default_rng(0).random(probabilities.shape), probabilities.numpy()))
-    batch, taken_off = Minibatch(features, rewards.float()), 0
-    for action in range(agent.layout.actions):
-        _, log_probs, bonus = policy.evaluate_actions(batch, th.full((len(features),), action))
-        taken_off += (probabilities[:, action] * rewards[:, action] * log_probs).sum()
-    weights = policy.network.send_head.weight
-    (expected,), (added,) = (
-        th.autograd.grad(term, weights, retain_graph=True) for term in (taken_off, bonus.sum())
-    )
-    assert added.abs().max() > 0.01
-    th.testing.assert_close(added, expected, atol=1e-4, rtol=1e-3)
+    """Over the policy's actions, what comes off the advantage and what the loss adds have one gradient."""
+    plain = {
+        "learning_rate": 0,
+        "ent_coef": 0,
+        "vf_coef": 0,
+        "max_grad_norm": 0,
+        "normalize_advantage": False,
+    }
+    agent = trained(CA2C, "downlink-busy", "tuned", **plain)
+    rollout, head = agent.rollout_buffer, agent.network.send_head
+    rollout.advantages[:], rollout.weight = 0, 1.0
+    agent.train()
+    log_probs = agent.network(rollout.features)[0].log_softmax(dim=1)
+    probabilities = log_probs.detach().exp()
+    rewards = th.from_numpy(rollout.action_rewards[:, : log_probs.shape[1]])
+    centred = rewards - (probabilities * rewards).sum(dim=1, keepdim=True)
+    (taken_off,) = th.autograd.grad((probabilities * centred * log_probs).sum(dim=1).mean(), head.weight)
+    assert taken_off.abs().max() > 1e-3
+    th.testing.assert_close(-head.weight.grad, taken_off, atol=1e-6, rtol=1e-3)
 
 
-def test_new_value_units_leave_the_values_as_they_were():
-    agent = trained(PPO, "downlink-busy", "tuned")
-    observations = th.tensor(agent.scheduling_env.batch.observations)
-    before = agent.policy.predict_values(observations)
-    agent.policy.adapt_value_units(np.array([-90.0, -10.0]))
-    th.testing.assert_close(agent.policy.predict_values(observations), before, atol=1e-4, rtol=1e-4)
+@pytest.mark.parametrize(
+    ("kind", "stock"),
+    [("adam", partial(th.optim.Adam, eps=1e-5)), ("rmsprop", partial(th.optim.RMSprop, eps=1e-5))],
+)
+def test_the_optimizer_takes_torchs_steps(kind, stock):
+    ours = th.nn.Linear(3, 2)
+    theirs, inputs = copy.deepcopy(ours), th.arange(12.0).view(4, 3)
+    optimizer, reference = Optimizer(ours, kind, 1e-5), stock(theirs.parameters(), lr=0.1)
+    for _ in range(5):
+        optimizer.descend(ours(inputs).square().sum(), 0.1, max_grad_norm=0.5)
+        reference.zero_grad()
+        theirs(inputs).square().sum().backward()
+        th.nn.utils.clip_grad_norm_(theirs.parameters(), 0.5)
+        reference.step()
+    th.testing.assert_close(ours.state_dict(), theirs.state_dict())
 
 
 def test_actions_are_sampled_at_their_probabilities():

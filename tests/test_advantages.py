@@ -1,7 +1,5 @@
 """The advantages against values worked out on paper, and the bias of each use of counterfactual rewards."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch as th
@@ -11,10 +9,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from stable_baselines3.common.buffers import RolloutBuffer
 
-from ns3sched.agents.actor_critic.advantages import ControlVariate, centred, level_error, paper_term
-from ns3sched.agents.actor_critic.rollout import CounterfactualRolloutBuffer, Step
+from ns3sched.agents.actor_critic.advantages import ControlVariate, centred_term, paper_term
+from ns3sched.agents.actor_critic.rollout import Rollout
 from ns3sched.agents.actor_critic.settings import PAPER, ActorCriticSettings
+from ns3sched.agents.actor_critic.value_units import ValueUnits, level_error
 from ns3sched.agents.features import Features
+from ns3sched.agents.play import Step
 
 SPACES = spaces.Box(0, 1, (1,)), spaces.Discrete(4)
 
@@ -25,28 +25,14 @@ VALUES = [2.0, 1.0, 3.0]
 COUNTERFACTUALS = [[9, 1, 1, 1], [9, 1, 0, 0], [9, 0, 1, 0]]
 
 
-def features(outlook=0.0):
-    return Features(
-        np.zeros((1, 1), np.float32), np.array([[False, True, True, True]]), np.float32([outlook])
-    )
-
-
-def filled(
-    gae_lambda, *, starts=(1, 0, 0), slots=(1, 1, 1), outlooks=(0, 0, 0, 0), moments=(0, 0), **changes
-):
-    chosen = ActorCriticSettings(**PAPER | {"counterfactual": "none"} | changes)
-    buffer = CounterfactualRolloutBuffer(3, *SPACES, gamma=0.5, gae_lambda=gae_lambda, settings=chosen)
-    buffer.policy = SimpleNamespace(features=features(outlooks[-1]))
+def filled(gae_lambda, *, discounts=(0.5, 0.5, 0.5), moments=(0, 0), counterfactual="none"):
+    buffer = Rollout(ActorCriticSettings(**PAPER, network="places", counterfactual=counterfactual))
     buffer.control.moments = np.array(moments)
-    policy = np.float32([[0, 0.5, 0.25, 0.25]])
-    for at in range(3):
-        buffer.step = Step(
-            features(outlooks[at]), policy, np.float32([COUNTERFACTUALS[at]]), np.array([slots[at]])
-        )
-        buffer.add(
-            None, np.array([ACTIONS[at]]), REWARDS[at], starts[at], th.tensor([VALUES[at]]), th.zeros(1)
-        )
-    buffer.compute_returns_and_advantage(th.tensor([4.0]), np.array([False]))
+    features = Features(np.zeros((1, 1)), np.array([[False, True, True, True]]), np.zeros(1))
+    for action, *numbers, value in zip(ACTIONS, REWARDS, discounts, COUNTERFACTUALS, VALUES, strict=True):
+        step = Step(features, np.array([action]), *(np.float32([each]) for each in numbers), features)
+        buffer.add(step, np.float32([[0, 0.5, 0.25, 0.25]]), np.float32([value]))
+    buffer.finish(np.float32([4]), gae_lambda)
     return buffer
 
 
@@ -69,26 +55,33 @@ def test_without_the_term_the_advantages_are_stable_baselines():
     for action, reward, start, value in zip(ACTIONS, REWARDS, starts, VALUES, strict=True):
         stock.add(np.zeros(1), np.array([action]), reward, start, th.tensor([value]), th.zeros(1))
     stock.compute_returns_and_advantage(th.tensor([4.0]), np.array([False]))
-    ours = filled(0.7, starts=starts)
+    ours = filled(0.7, discounts=(0.5, 0, 0.5))
     np.testing.assert_allclose(ours.advantages, stock.advantages, atol=1e-6)
     np.testing.assert_allclose(ours.returns, stock.returns, atol=1e-6)
 
 
-def test_discounting_by_time_counts_slots():
-    buffer = filled(0, slots=(1, 3, 2), discount_by_time=True)
+def test_each_step_has_its_own_discount():
+    buffer = filled(0, discounts=(1 / 2, 1 / 8, 1 / 4))
     assert buffer.returns.ravel() == pytest.approx([1 + 1 / 2, 0 + 3 / 8, 1 + 4 / 4])
 
 
-def test_the_outlook_moves_rewards_but_not_across_episodes():
-    buffer = filled(0, starts=(1, 0, 1), outlooks=(0, -1, -2, -5))
-    assert buffer.returns.ravel() == pytest.approx([1 - 1 + 0.5, 0 + 1, 1 - 3 + 2])
+def test_new_value_units_leave_the_values_as_they_were():
+    units, head, inputs = ValueUnits(), th.nn.Linear(3, 1).requires_grad_(False), th.eye(3)
+    before = units.values(head(inputs))
+    units.adapt(np.array([-90.0, -10.0]), head)
+    assert units.mean == -5
+    th.testing.assert_close(units.values(head(inputs)), before)
 
 
 def test_the_all_actions_form_takes_off_the_weighted_centred_reward():
     # The policy expects 1, 1/2 and 1/4; the actions taken gave 1, 0 and 1. The weight is 1/2.
     buffer = filled(0, counterfactual="all-actions", moments=(1, 2))
     assert buffer.advantages.ravel() == pytest.approx([-0.5, 0.5 + 0.25, -0.375])
-    assert buffer.action_rewards[1, 1:] == pytest.approx([0.25, -0.25, -0.25])
+    (batch,) = buffer.minibatches(0)
+    scale = 1 / buffer.advantages.std(ddof=1)
+    assert batch.action_rewards[batch.actions.tolist().index(3), 1:].tolist() == pytest.approx(
+        [scale / 2, 0, 0]
+    )
     assert buffer.returns.ravel() == pytest.approx([1.5, 1.5, 3])
 
 
@@ -102,7 +95,7 @@ def test_algorithm_two_is_biased_and_the_centred_term_is_not():
     scores = np.eye(2) - policy
     term = paper_term(rewards, np.arange(2), np.ones((2, 2), bool))
     assert policy[0] * term @ scores == pytest.approx([-0.125, 0.125])
-    assert policy[0] @ centred(rewards, policy)[0] == 0
+    assert policy[0] @ centred_term(rewards, np.arange(2), policy) == 0
 
 
 @settings(derandomize=True, max_examples=20, deadline=None)

@@ -7,9 +7,11 @@ import pytest
 import torch as th
 from hypothesis import given
 from hypothesis import strategies as st
+from torch.nn import functional
 
 from ns3sched.agents.features import Features
-from ns3sched.agents.network import FORBIDDEN, build_network
+from ns3sched.agents.network import FORBIDDEN
+from ns3sched.agents.trained import build_network, network_class
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.errors import UserError
 from ns3sched.scenario import load_scenario
@@ -36,9 +38,13 @@ def played(name, overrides, worlds=8):
         return simulator.layout, batches
 
 
+def built(name, layout):
+    return build_network(network_class(name, layout.model), layout, 8)
+
+
 def scrambled(name, layout):
     th.manual_seed(0)
-    network = build_network(name, layout, 8)
+    network = built(name, layout)
     for parameter in network.parameters():
         th.nn.init.normal_(parameter, std=0.4)
     return network.requires_grad_(False)
@@ -52,30 +58,32 @@ def episodes(request):
 
 def test_features_are_bounded_and_allow_what_the_simulator_does(episodes):
     network, batches = episodes
-    features = network.encode(np.concatenate([batch.observations[batch.active] for batch in batches]))
+    features = network.features_of(np.concatenate([batch.observations[batch.active] for batch in batches]))
     masks = np.concatenate([batch.masks[batch.active] for batch in batches])
     assert np.array_equal(features.allowed, masks)
     assert np.isfinite(features.summary).all()
     assert features.rows is None or abs(features.rows).max() < 8
     scores, _ = network(features)
-    assert np.array_equal(scores.numpy() == FORBIDDEN, ~masks)
+    assert np.array_equal(scores.numpy() == FORBIDDEN, ~masks[:, : scores.shape[1]])
+    assert not masks[:, scores.shape[1] :].any()
 
 
 def test_a_decision_is_scored_alike_in_any_batch(episodes):
     network, batches = episodes
-    stored = Features.concatenate([network.encode(batch.observations) for batch in batches[:20]])
+    stored = Features.concatenate([network.encode(batch) for batch in batches[:20]])
     observations = np.concatenate([batch.observations for batch in batches[:20]])
     chosen = np.random.default_rng(0).permutation(len(stored))[:10]
     for together, decision in zip(zip(*network(stored.take(chosen)), strict=True), chosen, strict=True):
-        scores, values = network(network.encode(observations[[decision]]))
-        th.testing.assert_close((scores[0], values[0]), together, rtol=1e-3, atol=1e-3)
+        scores, values = network(network.features_of(observations[[decision]]))
+        alone = functional.pad(scores[0], (0, len(together[0]) - scores.shape[1]), value=FORBIDDEN)
+        th.testing.assert_close((alone, values[0]), together, rtol=1e-3, atol=1e-3)
 
 
 @pytest.mark.parametrize("name", ["overload", "on-time"])
 def test_with_the_outlook_either_reward_counts_each_miss_once(name):
     layout, batches = played(*SCENARIOS[name], worlds=1)
-    network = build_network("shared", layout, 8)
-    outlooks = [network.encode(batch.observations).outlook[0] for batch in batches[:-1]]
+    network = built("shared", layout)
+    outlooks = [network.encode(batch).outlook[0] for batch in batches[:-1]]
     shaped = np.diff([*outlooks, 0]) + [batch.rewards[0] for batch in batches[1:]]
     (episode,) = batches[-1].finished
     lost_before_the_first_decision = 40 * (name == "on-time") - outlooks[0]
@@ -98,7 +106,7 @@ def test_the_paper_state_lists_places_user_by_user_and_each_action_keeps_its_pla
     for name, values in by_deadline.items():
         layout.field(observation, name)[0, :3] = values
     network = scrambled("places", layout)
-    features = network.encode(observation)
+    features = network.features_of(observation)
     state = [2.5, 2, 0.5, 0, *[0] * 4, 3, 1, 0.5, 1, 0, 1, 0.5, 1]
     assert features.summary[0, :16].tolist() == state
     scores = network(features)[0][0]
@@ -109,7 +117,7 @@ def test_the_paper_state_lists_places_user_by_user_and_each_action_keeps_its_pla
 def test_the_paper_network_needs_every_place_visible():
     layout, _ = played("downlink-paper", {"visible_packets": 5})
     with pytest.raises(UserError, match="set visible_packets to 20"):
-        build_network("places", layout, 8)
+        built("places", layout)
 
 
 def test_a_split_is_scored_by_the_bits_that_the_simulator_then_serves():
@@ -119,15 +127,16 @@ def test_a_split_is_scored_by_the_bits_that_the_simulator_then_serves():
         network = scrambled("shared", layout)
         network.stream_head.weight.zero_()
         network.stream_head.bias.copy_(th.tensor([0.0, 1.0]))
+        share_kibit = layout.constants["split_bits"][0].sum() / layout.links / 1024
         before = worlds.start(0, "train").observations
         for step in range(40):
-            features = network.encode(before)
+            features = network.features_of(before)
             actions = (np.arange(16) + step) % features.allowed.sum(axis=1)
             after = worlds.step(actions).observations
             drained = (layout.field(before, "backlog_kibit") - layout.field(after, "backlog_kibit")).sum(
                 axis=1
             )
-            served = (drained + layout.field(before, "arrival_kibit")) / network.encoder.share_kibit
+            served = (drained + layout.field(before, "arrival_kibit")) / share_kibit
             np.testing.assert_allclose(network(features)[0][np.arange(16), actions], served, atol=0.01)
             before = after
 
@@ -135,11 +144,11 @@ def test_a_split_is_scored_by_the_bits_that_the_simulator_then_serves():
 def test_swapping_streams_leaves_the_value_and_permutes_the_scores():
     layout, batches = played(*SCENARIOS["three streams"])
     network, observations = scrambled("shared-actor", layout), batches[3].observations
-    scores, values = network.assess(network.encode(observations))
+    scores, values = network.assess(network.features_of(observations))
     for order in itertools.permutations(range(3)):
         swapped = observations.copy()
         layout.table(swapped)[:] = layout.table(observations)[:, order]
-        other_scores, other_values = network.assess(network.encode(swapped))
+        other_scores, other_values = network.assess(network.features_of(swapped))
         th.testing.assert_close(other_values, values, rtol=1e-3, atol=1e-3)
         th.testing.assert_close(other_scores.sort().values, scores.sort().values, rtol=1e-3, atol=1e-2)
 

@@ -13,7 +13,8 @@ from ns3sched.agents.dqn.replay import Transitions
 from ns3sched.agents.training import train
 from ns3sched.errors import UserError
 from ns3sched.scenario import load_scenario
-from ns3sched.training.checkpoint import read_checkpoint
+from ns3sched.training.checkpoint import Checkpoint
+from ns3sched.training.folder import TrainingFolder
 
 SMALL = {"worlds": 4, "learning_starts": 40, "batch_size": 16}
 
@@ -29,46 +30,43 @@ def same_tensors(first, second):
 
 
 def with_known_q_values(env, **settings):
-    """A policy whose network says 1, 5, 2, 0, ... everywhere and its target 7, 3, 4, 0, ...; and a batch."""
+    """An agent whose network says 1, 5, 2, 0, ... everywhere and its target 7, 3, 4, 0, ...; and a batch."""
     agent = DDQN(env, preset="paper", seed=0, settings=settings)
-    policy = agent.policy
-    for network, q_values in ((policy.q_net, [1.0, 5, 2]), (policy.q_net_target, [7.0, 3, 4])):
+    for network, q_values in ((agent.network, [1.0, 5, 2]), (agent.target, [7.0, 3, 4])):
         network.layers[-1].weight.data.zero_()
         network.layers[-1].bias.data[:3] = th.tensor(q_values)
-    features = agent.network.encode(env.reset())
+    features = agent.network.features_of(env.reset())
     returns, discounts, weights = np.array([[-1, -2], [0.9, 0], [0.5, 2]], np.float32)
-    return policy, Transitions(
-        np.arange(2), features, np.array([0, 2]), returns, discounts, features, weights
-    )
+    return agent, Transitions(np.arange(2), features, np.array([0, 2]), returns, discounts, features, weights)
 
 
 @pytest.mark.parametrize(("double", "expected"), [(True, -1 + 0.9 * 3), (False, -1 + 0.9 * 7)])
 def test_the_target_values_the_action_that_the_right_network_chose(streams, double, expected):
-    policy, batch = with_known_q_values(streams, double=double)
-    assert policy.targets(batch).tolist() == pytest.approx([expected, -2])
+    agent, batch = with_known_q_values(streams, double=double)
+    assert agent.targets(batch).tolist() == pytest.approx([expected, -2])
 
 
 @pytest.mark.parametrize("double", [True, False])
 def test_the_target_ignores_actions_that_are_not_allowed(streams, double):
-    policy, batch = with_known_q_values(streams, double=double)
+    agent, batch = with_known_q_values(streams, double=double)
     batch.after.allowed[0, :2] = False
-    assert policy.targets(batch)[0].item() == pytest.approx(-1 + 0.9 * 4)
+    assert agent.targets(batch)[0].item() == pytest.approx(-1 + 0.9 * 4)
 
 
 def test_advantage_learning_lowers_only_the_targets_of_worse_actions(streams):
-    policy, batch = with_known_q_values(streams, action_gap=0.5)
+    agent, batch = with_known_q_values(streams, action_gap=0.5)
     # The first action is the target network's best. The second falls 3 short, of which 1 counts.
-    assert policy.targets(batch).tolist() == pytest.approx([1.7, -2 - 0.5 * 1])
-    policy.q_net_target.layers[-1].bias[2] = 6.75
-    assert policy.targets(batch).tolist() == pytest.approx([1.7, -2 - 0.5 * 0.25])
+    assert agent.targets(batch).tolist() == pytest.approx([1.7, -2 - 0.5 * 1])
+    agent.target.layers[-1].bias[2] = 6.75
+    assert agent.targets(batch).tolist() == pytest.approx([1.7, -2 - 0.5 * 0.25])
 
 
 def test_dueling_centres_the_allowed_scores_on_the_value(streams):
-    policy, batch = with_known_q_values(streams, dueling=True)
-    policy.q_net.value_head.weight.data.zero_()
-    policy.q_net.value_head.bias.data.fill_(10)
+    agent, batch = with_known_q_values(streams, dueling=True)
+    agent.network.value_head.weight.data.zero_()
+    agent.network.value_head.bias.data.fill_(10)
     batch.before.allowed[:, 2:] = False
-    q_values = policy.q_values(policy.q_net, batch.before)[0]
+    q_values = agent.q_values(batch.before, *agent.network(batch.before))[0]
     assert q_values[:2].tolist() == [8, 12]
     assert q_values[2:].max() < -1e8
 
@@ -81,17 +79,18 @@ def test_dueling_centres_the_allowed_scores_on_the_value(streams):
     ],
 )
 def test_importance_weights_scale_each_errors_gradient(streams, loss, value, gradient):
-    policy, batch = with_known_q_values(streams, loss=loss)
-    found, errors = policy.update(batch)
+    agent, batch = with_known_q_values(streams, loss=loss)
+    found, errors = agent.loss(batch)
+    found.backward()
     assert errors.tolist() == pytest.approx([1.7 - 1, -2 - 2])
-    assert found == pytest.approx(value)
-    assert policy.q_net.layers[-1].bias.grad[:3].tolist() == pytest.approx(gradient)
+    assert found.item() == pytest.approx(value)
+    assert agent.network.layers[-1].bias.grad[:3].tolist() == pytest.approx(gradient)
 
 
 def test_polyak_moves_the_target_part_of_the_way(streams):
-    policy, _ = with_known_q_values(streams, tau=0.25)
-    policy.move_target()
-    assert policy.q_net_target.layers[-1].bias[:3].tolist() == [5.5, 3.5, 3.5]
+    agent, _ = with_known_q_values(streams, tau=0.25)
+    agent.move_target()
+    assert agent.target.layers[-1].bias[:3].tolist() == [5.5, 3.5, 3.5]
 
 
 def test_the_paper_presets_are_sharmas(streams):
@@ -103,7 +102,7 @@ def test_the_paper_presets_are_sharmas(streams):
     # 0.9999^10,000 is 1/e.
     epsilons = [plain.settings.epsilon(rounds, 0.5) for rounds in (0, 10_000, 100_000)]
     assert epsilons == pytest.approx([1, 0.36786, 0.0001], rel=1e-4)
-    assert plain.network.encode(streams.reset()).allowed.all()
+    assert plain.network.features_of(streams.reset()).allowed.all()
 
 
 def test_each_world_flips_its_own_coin_and_explores_allowed_actions_evenly(streams):
@@ -147,7 +146,7 @@ def test_learning_goes_on_from_where_a_callback_stopped_it():
         agent.learn(4, reset_num_timesteps=False)
     sample = agent.memory.sample(200, np.random.default_rng(0))
     latest = [np.flatnonzero(sample.places == place)[0] for place in np.unique(sample.places)[-4:]]
-    assert (sample.before.summary[latest] == agent.network.encode(observations).summary).all()
+    assert (sample.before.summary[latest] == agent.network.features_of(observations).summary).all()
 
 
 @pytest.mark.parametrize(
@@ -162,7 +161,7 @@ def test_a_seed_gives_the_same_weights_also_after_resuming(tmp_path, scenario, a
     def run(name, seed, steps):
         options = {"preset": preset, "settings": SMALL | {"priority": priority}, "progress": False}
         train(scenario, agent, tmp_path / name, seed=seed, steps=steps, resume=True, plot=False, **options)
-        return read_checkpoint(next((tmp_path / name).glob("*.safetensors")))
+        return Checkpoint.read(TrainingFolder(tmp_path / name), 2)
 
     first, again, other = run("first", 1, 128), run("again", 1, 128), run("other", 2, 128)
     assert same_tensors(first.network, again.network)
@@ -176,9 +175,9 @@ def test_a_checkpoint_brings_back_the_target_network_and_the_optimizer(tmp_path,
     agent = DDQNPER(streams, seed=0, settings=SMALL).learn(100)
     agent.save(tmp_path / "run")
     loaded = DDQNPER.load(tmp_path / "run", streams)
-    assert not same_tensors(agent.network.state_dict(), agent.policy.q_net_target.state_dict())
+    assert not same_tensors(agent.network.state_dict(), agent.target.state_dict())
     assert same_tensors(loaded.policy.state_dict(), agent.policy.state_dict())
-    assert same_tensors(loaded.training_state(), agent.training_state())
+    assert same_tensors(loaded.checkpoint().training, agent.checkpoint().training)
 
 
 def test_divergence_is_an_error_that_names_the_setting(streams):

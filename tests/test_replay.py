@@ -1,5 +1,7 @@
 """The replay buffer and its priorities, against values worked out on paper."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,6 +10,7 @@ from hypothesis import strategies as st
 from ns3sched.agents.dqn.priorities import ProportionalPriorities, RankPriorities, SumTree
 from ns3sched.agents.dqn.replay import ReplayMemory
 from ns3sched.agents.features import Features
+from ns3sched.agents.play import Step
 
 NOTHING = np.zeros(0, np.int64)
 DRAWS = 20_000
@@ -91,14 +94,20 @@ def decisions(labels, counts=None):
     return Features(labels[:, None], np.ones((len(labels), 41), bool), labels, rows, counts)
 
 
+def memory_of(capacity, first, return_steps, priority="uniform"):
+    numbers = {"priority_alpha": 0.6, "priority_beta": 0.4, "priority_epsilon": 0.001}
+    chosen = SimpleNamespace(buffer_size=capacity, return_steps=return_steps, priority=priority, **numbers)
+    return ReplayMemory(chosen, first)
+
+
 def test_returns_stop_at_their_length_at_an_episodes_end_and_before_exploring():
-    memory = ReplayMemory(100, decisions([0, 10, 20]), return_steps=3, priorities=None)
+    memory = memory_of(100, decisions([0, 10, 20]), return_steps=3)
     # World 1's episode ends with its second step. World 2 explores at its third.
     for step, reward in enumerate([1, 2, 4, 8]):
         explored = np.array([False, False, step == 2])
         discounts = np.array([0.5, 0 if step == 1 else 0.25, 0.5])
         after = decisions(np.array([1, 11, 21]) + step)
-        memory.add(np.full(3, step), explored, np.full(3, reward), discounts, after)
+        memory.add(Step(None, np.full(3, step), np.full(3, reward), discounts, None, after), explored)
     sample = memory.sample(500, np.random.default_rng(0))
     columns = sample.before.outlook, sample.actions, sample.returns, sample.discounts, sample.after.outlook
     found = {before: tuple(rest) for before, *rest in zip(*columns, strict=True)}
@@ -120,11 +129,10 @@ def test_a_full_buffer_gives_only_whole_recent_transitions(
         labels = number * worlds + np.arange(worlds)
         return decisions(labels, labels * 7 % (longest + 1))
 
-    places = ReplayMemory.places_for(capacity, worlds, return_steps)
-    priorities = ProportionalPriorities(places, 0.6, 0.4, 0.001) if by_priority else None
-    memory, ones = ReplayMemory(capacity, step(0), return_steps, priorities), np.ones(worlds, np.int64)
+    memory = memory_of(capacity, step(0), return_steps, "proportional" if by_priority else "uniform")
+    ones = np.ones(worlds, np.int64)
     for number in range(1, 81):
-        memory.add(ones, ones == 0, ones, ones, step(number))
+        memory.add(Step(None, ones, ones, ones, None, step(number)), ones == 0)
     sample = memory.sample(2000, np.random.default_rng(0))
 
     end = 80 * worlds

@@ -1,13 +1,15 @@
-"""The learning agents. Their classes load on first use, since they import torch."""
+"""The learning agents, and the base of a user's network. They load on first use, since they import torch."""
 
+from pkgutil import resolve_name
 from typing import Any
 
-from ns3sched.agents.registry import AGENTS, agent_class
+from ns3sched.agents.registry import AGENTS
 
-_AGENT_OF_CLASS = {entry.class_name: name for name, entry in AGENTS.items()}
+_CLASSES = {entry.class_name: f"{entry.family}.algorithm" for entry in AGENTS.values()}
+_CLASSES |= {"Features": "features", "Network": "network"}
 
 
 def __getattr__(name: str) -> Any:
-    if name in _AGENT_OF_CLASS:
-        return agent_class(_AGENT_OF_CLASS[name])
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _CLASSES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return resolve_name(f"{__name__}.{_CLASSES[name]}:{name}")

@@ -1,6 +1,7 @@
 """What all agents add to their Stable-Baselines3 algorithm: presets, a budget, and files without pickles."""
 
-import dataclasses
+import inspect
+import json
 import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -9,21 +10,43 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import torch as th
 from stable_baselines3.common.base_class import BaseAlgorithm
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv
 
-from ns3sched.agents.network import Network, one_thread
-from ns3sched.agents.registry import resolve_settings
+from ns3sched.agents.features import Features
+from ns3sched.agents.network import Network, one_thread, refuse_tracing
+from ns3sched.agents.optimizer import Optimizer
+from ns3sched.agents.play import WRAPPERS, Player, Step
+from ns3sched.agents.registry import check_agent, settings_class
 from ns3sched.agents.settings import Settings
-from ns3sched.agents.trained import checked_manifest, fit_network, load_weights
+from ns3sched.agents.trained import build_network, fit_network, network_class, require_same, stored_network
 from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import Worlds, check_whole_number
+from ns3sched.checksums import checksums
 from ns3sched.envs.sb3 import SchedulingVecEnv, make_sb3_env
 from ns3sched.errors import UserError
-from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
+from ns3sched.scenario import ScenarioSource, load_scenario
 from ns3sched.storage import claim_folder, versions
-from ns3sched.training import checkpoint
-from ns3sched.training.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
-from ns3sched.training.folder import TrainingFolder
+from ns3sched.training.checkpoint import Checkpoint, Tensors, under
+from ns3sched.training.folder import FORMAT, TrainingFolder
+
+ENV_OPTIONS = {"pool", "overrides", *inspect.signature(Worlds).parameters} - {"scenario", "count"}
+# Each user or stream of each world takes memory in the simulator, so a preset plays no more than this.
+MOST_LINKS = 65_536
+
+
+class Policy(BasePolicy):
+    """What Stable-Baselines3 calls a policy: the network and its optimizer. It gives the best actions."""
+
+    network: Network
+    optimizer: Optimizer  # type: ignore[assignment]
+
+    def _predict(self, observation: Any, deterministic: bool = True) -> th.Tensor:
+        refuse_tracing()
+        return th.from_numpy(self.network.act(observation.numpy()))
+
+    forward = _predict
 
 
 class Agent(BaseAlgorithm):
@@ -33,75 +56,171 @@ class Agent(BaseAlgorithm):
     :param preset: "tuned" or "paper"
     :param seed: seeds the weights, the exploration and the episodes
     :param settings: changes to the preset's settings
-    :param worlds_options: for the simulator that a scenario starts: see ``Worlds``
+    :param options: more settings, and for the environment that a scenario starts, those of ``make_sb3_env``
     """
 
     name: ClassVar[str]
+    #: The settings that the Stable-Baselines3 algorithm knows too, and keeps as attributes.
+    shared_settings: ClassVar[tuple[str, ...]]
     settings: Settings
+    policy: Policy
 
     def __init__(
         self,
         env: VecEnv | ScenarioSource,
-        *,
+        *misplaced: Any,
         preset: str = "tuned",
         seed: int | None = None,
         settings: Mapping[str, Any] | None = None,
         verbose: int = 0,
         tensorboard_log: str | None = None,
-        **worlds_options: Any,
+        stats_window_size: int = 100,
+        device: th.device | str = "cpu",
+        **options: Any,
     ) -> None:
-        changes = dict(settings or {})
+        if misplaced or {"policy", "policy_kwargs"} & options.keys():
+            raise UserError(
+                f"{self.name} takes no policy or policy_kwargs: give the scenario or the environment first, "
+                "and choose the network with the settings network and width"
+            )
+        if str(device) not in ("cpu", "auto"):
+            raise UserError(
+                f"{self.name} runs on the CPU, not on {device}: its networks are too small to gain"
+            )
         if seed is not None:
             seed = check_whole_number("the seed", seed, 0, 2**64 - 1)
-        if not isinstance(env, VecEnv):
-            env = self._open(load_scenario(env), preset, changes, worlds_options)
-        if not isinstance(env.unwrapped, SchedulingVecEnv):
-            raise UserError(f"{self.name} needs a scenario or an environment from ns3sched.make_sb3_env")
-        self.scheduling_env = env.unwrapped
-        self.layout = self.scheduling_env.layout
-        self.preset = preset
-        self.settings = resolve_settings(self.name, preset, self.layout, changes | {"worlds": env.num_envs})
+        env_options = {name: options.pop(name) for name in ENV_OPTIONS & options.keys()}
+        self.preset, changes = preset, {**(settings or {}), **options}
+        if isinstance(network := changes.get("network"), str) and ":" in network:
+            changes["network"] = network_class(network, model="")
+        if opens_env := not isinstance(env, VecEnv):
+            env = self._open(env, changes, **env_options)
+        elif env_options:
+            raise UserError(
+                f"{', '.join(env_options)}: give that to make_sb3_env, which made the environment"
+            )
+        self.scheduling_env = self._unwrapped(env)
         #: The share of the budget that is spent, where that is not measured in steps.
         self.budget_spent: Callable[[], float] | None = None
         #: No world has begun this training episode or a later one.
         self.next_episode = (self.scheduling_env.first_episode or 0) + env.num_envs
-        super().__init__(
-            env=env,
-            learning_rate=self.settings.learning_rate_at,
-            seed=seed,
-            verbose=verbose,
-            tensorboard_log=tensorboard_log,
-            device="cpu",
-            **self._algorithm_options(),
-        )
+        try:
+            self.settings = self._resolve(self.layout, changes | {"worlds": env.num_envs})
+            self._network_class = network_class(
+                changes.get("network", self.settings.network), self.layout.model
+            )
+            super().__init__(
+                Policy,
+                env,
+                learning_rate=self.settings.learning_rate_at,
+                seed=seed,
+                verbose=verbose,
+                tensorboard_log=tensorboard_log,
+                stats_window_size=stats_window_size,
+                device="cpu",
+                **{name: getattr(self.settings, name) for name in self.shared_settings},
+            )
+        except BaseException:
+            if opens_env:
+                env.close()
+            raise
 
-    def _open(
-        self, scenario: Scenario, preset: str, changes: Mapping[str, Any], worlds_options: Mapping[str, Any]
-    ) -> VecEnv:
-        # The number of worlds depends on the layout, which only a simulator can tell.
-        simulator, timeout = worlds_options.get("simulator"), worlds_options.get("timeout")
-        with Worlds(scenario, simulator=simulator, timeout=timeout) as probe:
-            settings = resolve_settings(self.name, preset, probe.layout, changes)
-        return make_sb3_env(scenario, settings.worlds, **worlds_options)
+    def _resolve(self, layout: Layout, changes: dict[str, Any]) -> Settings:
+        """The preset's settings for a scenario, with the user's changes."""
+        check_agent(self.name, self.preset, changes, layout.model)
+        if isinstance(network := changes.get("network"), type):
+            changes = changes | {"network": network_class(network, layout.model).setting}
+        return settings_class(self.name).from_preset(self.name, self.preset, layout).changed(changes)
 
-    def _algorithm_options(self) -> dict[str, Any]:
-        """The other keywords of the Stable-Baselines3 algorithm, ``policy`` among them."""
-        raise NotImplementedError
+    def _open(self, source: ScenarioSource, changes: dict[str, Any], **options: Any) -> VecEnv:
+        scenario = load_scenario(source, options.pop("overrides", None))
+        check_agent(self.name, self.preset, changes, scenario.model)
+        if not (worlds := changes.get("worlds")):
+            # The preset's number of worlds depends on the layout, which only a simulator can tell.
+            with Worlds(
+                scenario, simulator=options.get("simulator"), timeout=options.get("timeout")
+            ) as probe:
+                most = min(probe.most_worlds, max(MOST_LINKS // max(probe.layout.links, 1), 1))
+                worlds = min(self._resolve(probe.layout, changes).worlds, most)
+        env = make_sb3_env(scenario, worlds, **options)
+        env.counterfactuals = False
+        return env
+
+    def _unwrapped(self, env: Any) -> SchedulingVecEnv:
+        if not isinstance(inner := getattr(env, "unwrapped", None), SchedulingVecEnv):
+            raise UserError(f"{self.name} needs a scenario or an environment from ns3sched.make_sb3_env")
+        if (env.observation_space, env.action_space) != (inner.observation_space, inner.action_space):
+            raise UserError(WRAPPERS)
+        return inner
+
+    def _setup_model(self) -> None:
+        """Build the network; each algorithm adds its optimizer and its store of experience."""
+        assert self.env is not None
+        self._setup_lr_schedule()
+        self.set_random_seed(self.seed)
+        self.policy = Policy(self.observation_space, self.action_space)
+        self.policy.network = build_network(self._network_class, self.layout, self.settings.width)
+        self.player = Player(self.env, self.scheduling_env, self.network, self.settings.discount_by_time)
+
+    @property
+    def layout(self) -> Layout:
+        """That of the scenario that it trains on."""
+        return self.scheduling_env.layout
 
     @property
     def network(self) -> Network:
         """The network whose best scores are the trained policy."""
-        network = self.policy.network
-        assert isinstance(network, Network)
-        return network
+        return self.policy.network
 
-    def training_state(self) -> dict[str, th.Tensor]:
-        """All that resuming needs besides the network: by default, the optimizer's moments."""
-        return checkpoint.optimizer_tensors(self.policy.optimizer)
+    def learn(self, total_timesteps: int, callback: Any = None, *args: Any, **options: Any) -> Self:
+        """As in Stable-Baselines3, on one thread."""
+        if not options.get("use_masking", True):
+            raise UserError("use_masking: the network decides that. The paper presets' networks use no masks")
+        self.player.unwatched = callback is None or getattr(callback, "needs_no_locals", False)
+        with one_thread():
+            return super().learn(total_timesteps, callback, *args, **options)  # type: ignore[safe-super]
 
-    def restore_training_state(self, tensors: Mapping[str, th.Tensor]) -> None:
-        """Take back what :meth:`training_state` gave. The network and the step count are back already."""
-        checkpoint.restore_optimizer(self.policy.optimizer, tensors)
+    def play(self, actions: np.ndarray, callback: BaseCallback) -> tuple[Step, bool]:
+        """Step every world. Gives the step, and whether the callback lets training go on."""
+        assert self.ep_info_buffer is not None
+        step = self.player.step(actions, self.gamma)  # type: ignore[attr-defined]
+        batch = self.scheduling_env.batch
+        self.num_timesteps += self.n_envs
+        if len(finished := batch.finished):
+            self._episode_num += len(finished)
+            self.next_episode = max(self.next_episode, int(finished["episode"].max()) + self.n_envs + 1)
+            self.ep_info_buffer.extend({"r": row["reward"], "l": row["decisions"]} for row in finished)
+        callback.update_locals(self.player.shown)
+        goes_on = callback.on_step()
+        if self.scheduling_env.batch is not batch:
+            raise UserError("a callback played the training environment: give it an environment of its own")
+        return step, goes_on
+
+    def budget_left(self) -> float:
+        """The share of the budget that remains, for schedules."""
+        spent = self.budget_spent() if self.budget_spent else self.num_timesteps / self._total_timesteps
+        return max(1.0 - spent, 0.0)
+
+    def set_random_seed(self, seed: int | None = None) -> None:
+        """Seed the episodes, and the draws from the step count too, so that a resumed run repeats none."""
+        if seed is not None:
+            mixed = np.random.SeedSequence([seed, self.num_timesteps]).generate_state(1)[0]
+            super().set_random_seed(int(mixed))
+            self.scheduling_env.seed(seed)
+
+    def set_env(self, env: Any, force_reset: bool = True) -> None:
+        """Learn on from here in another environment with as many worlds, which begins new episodes."""
+        inner = self._unwrapped(env)
+        if env.num_envs != self.n_envs:
+            raise UserError(f"set_env needs {self.n_envs} worlds, not {env.num_envs}: use load(path, env)")
+        self.policy_for(inner.layout)  # refuses a scenario that does not fit, before anything has changed
+        checkpoint = self.checkpoint()
+        self.scheduling_env = inner
+        self.observation_space, self.action_space = env.observation_space, env.action_space
+        super().set_env(env)
+        # The features are scaled by the scenario, so the network is built anew.
+        self._setup_model()
+        self._take(checkpoint)
 
     def predict(  # type: ignore[override]
         self,
@@ -111,43 +230,21 @@ class Agent(BaseAlgorithm):
         deterministic: bool = True,
         action_masks: np.ndarray | None = None,
     ) -> tuple[np.ndarray, tuple[np.ndarray, ...] | None]:
-        """The actions for one observation or a batch. Masks are accepted but not needed."""
-        batch = np.asarray(observation, dtype=np.float32).reshape(-1, self.layout.size)
-        actions = self.network.act(batch) if deterministic else self._explore(batch)
+        """The actions for one observation or a batch. A mask may forbid more than the simulator's does."""
+        if deterministic:
+            actions = self.network.act(observation, action_masks)
+        else:
+            actions = self.explore(self.network.features_of(observation, action_masks))[0]
         return actions.reshape(np.shape(observation)[:-1]), state
 
-    def _explore(self, observations: np.ndarray) -> np.ndarray:
-        """The actions that the agent would try while training."""
+    def explore(self, features: Features) -> tuple[np.ndarray, ...]:
+        """The actions that the agent tries while training, then what else the algorithm keeps of them."""
         raise NotImplementedError
 
     def policy_for(self, layout: Layout) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
         """The deterministic policy as it is now, for any scenario that it fits."""
-        return fit_network(f"this {self.name}", self.describe(), self.network.state_dict(), layout).act
-
-    def save(self, path: str | os.PathLike[str], *_: Any, **__: Any) -> None:  # type: ignore[override]
-        """Write a training folder, in place of a zip file of pickles; a ``.zip`` suffix is dropped."""
-        folder = TrainingFolder(Path(os.fspath(path).removesuffix(".zip")))
-        # It may replace only what an earlier ``save`` wrote.
-        if not (folder.manifest_path.is_file() and "budget" not in folder.manifest()):
-            claim_folder(folder.path)
-        folder.write_manifest(self.describe())
-        self.scheduling_env.scenario.save(folder.path)
-        self.write_checkpoint(folder)
-
-    def write_checkpoint(self, folder: TrainingFolder) -> None:
-        """Replace the checkpoint, whole or not at all."""
-        state = self.network.state_dict(), self.training_state()
-        write_checkpoint(folder.checkpoint_path, Checkpoint(*state, self.num_timesteps, self.next_episode))
-
-    def restore(self, folder: TrainingFolder) -> None:
-        """Put this new agent where the checkpoint left off, on episodes that it has not met."""
-        checkpoint = read_checkpoint(folder.checkpoint_path)
-        load_weights(str(folder.path), folder.manifest(), checkpoint.network, self.network)
-        self.num_timesteps = checkpoint.steps
-        self.restore_training_state(checkpoint.training)
-        self.scheduling_env.first_episode = checkpoint.next_episode
-        self.next_episode = checkpoint.next_episode + self.n_envs
-        self.set_random_seed(self.seed)
+        weights = self.network.state_dict()
+        return fit_network(f"this {self.name}", self.describe(), self._network_class, weights, layout).act
 
     def describe(self) -> dict[str, Any]:
         """All that defines an agent but its weights."""
@@ -156,48 +253,82 @@ class Agent(BaseAlgorithm):
             "agent": self.name,
             "preset": self.preset,
             "seed": self.seed,
-            "settings": dataclasses.asdict(self.settings),
+            "settings": dict(self.settings),
             "scenario": {"name": scenario.name, "fingerprint": scenario.fingerprint()},
             "model": self.layout.model,
             "fitted_to": self.network.fitted_to(),
             "versions": versions("torch", "stable-baselines3", "sb3-contrib", "gymnasium"),
         }
 
+    def checkpoint(self) -> Checkpoint:
+        """The state that learning on needs."""
+        optimizer = {f"optimizer.{name}": value for name, value in self.policy.optimizer.state_dict().items()}
+        state = self.network.state_dict(), optimizer | self.training_state()
+        return Checkpoint(*state, self.num_timesteps, self.next_episode)
+
+    def files(self) -> tuple[bytes, bytes]:
+        """A manifest and a checkpoint, from which the simulator can play a built-in network."""
+        return json.dumps({"format": FORMAT, **self.describe()}).encode(), self.checkpoint().to_bytes()
+
+    def training_state(self) -> dict[str, th.Tensor]:
+        """What the algorithm adds to a checkpoint."""
+        raise NotImplementedError
+
+    def restore_training_state(self, tensors: Tensors) -> None:
+        """Take back what :meth:`training_state` gave."""
+        raise NotImplementedError
+
+    def restore(self, folder: TrainingFolder, manifest: Mapping[str, Any]) -> None:
+        """Go on from a folder's checkpoint."""
+        require_same(str(folder.path), manifest, {"model": self.layout.model})
+        require_same(str(folder.path), manifest["fitted_to"], self.network.fitted_to())
+        try:
+            self._take(Checkpoint.read(folder, manifest["format"]))
+        except (KeyError, RuntimeError) as error:
+            raise UserError(
+                f"{folder.checkpoint_path} does not fit this agent's settings: {error}"
+            ) from error
+
+    def _take(self, checkpoint: Checkpoint) -> None:
+        self.network.load_state_dict(checkpoint.network)
+        self.policy.optimizer.load_state_dict(under("optimizer", checkpoint.training))
+        self.restore_training_state(checkpoint.training)
+        if checkpoint.steps:
+            self.num_timesteps = checkpoint.steps
+            self.scheduling_env.first_episode = checkpoint.next_episode
+            self.next_episode = checkpoint.next_episode + self.n_envs
+            self.set_random_seed(self.seed)
+
+    def save(self, path: str | os.PathLike[str], *_: Any, **__: Any) -> None:  # type: ignore[override]
+        """Write a training folder, not a zip file of pickles. It may replace only an earlier ``save``."""
+        folder, content = _folder(path), self.checkpoint().to_bytes()
+        if not (folder.manifest_path.is_file() and "budget" not in folder.manifest()):
+            claim_folder(folder.path)
+        files = checksums(folder.path, self.scheduling_env.scenario.save(folder.path))
+        folder.write_checkpoint(content)
+        folder.write_manifest(self.describe() | {"checksums": files})
+
     @classmethod
     def load(  # type: ignore[override]
         cls, path: str | os.PathLike[str], env: VecEnv | ScenarioSource | None = None, **options: Any
     ) -> Self:
-        """The agent of a training folder, ready to learn on; on its own scenario unless given another."""
-        folder = TrainingFolder(Path(path))
-        manifest = checked_manifest(folder)
+        """The agent of a training folder, ready to learn on; on its own scenario unless given another.
+
+        :param options: the constructor's. A folder with a network class of the user's may need ``network``
+        """
+        folder = TrainingFolder(Path(path)) if Path(path).is_dir() else _folder(path)
+        manifest = folder.manifest()
         if manifest["agent"] != cls.name:
             raise UserError(f"{path} holds {manifest['agent']}, not {cls.name}")
-        recorded = {key: manifest[key] for key in ("preset", "seed", "settings")}
+        changes = dict(options.pop("settings", None) or {})
+        network = stored_network(folder.path, manifest, options.pop("network", changes.get("network")))
+        recorded = {"preset": manifest["preset"], "seed": manifest["seed"]}
+        recorded["settings"] = manifest["settings"] | changes | {"network": network}
         agent = cls(folder.scenario() if env is None else env, **recorded | options)
-        agent.restore(folder)
+        agent.restore(folder, manifest)
         return agent
 
-    def learn(self, *args: Any, **kwargs: Any) -> Self:
-        """As in Stable-Baselines3, on one thread."""
-        with one_thread():
-            return super().learn(*args, **kwargs)  # type: ignore[safe-super]
 
-    def set_random_seed(self, seed: int | None = None) -> None:
-        """Seed the episodes, and the draws from the step count too, so that a resumed run repeats none."""
-        if seed is not None:
-            super().set_random_seed(
-                int(np.random.SeedSequence([seed, self.num_timesteps]).generate_state(1)[0])
-            )
-            self.scheduling_env.seed(seed)
-
-    def _update_current_progress_remaining(self, num_timesteps: int, total_timesteps: int) -> None:
-        spent = self.budget_spent() if self.budget_spent else num_timesteps / total_timesteps
-        self._current_progress_remaining = max(1.0 - spent, 0.0)
-
-    def _update_info_buffer(self, infos: list[dict[str, Any]], dones: np.ndarray | None = None) -> None:
-        # The parent's loop would build an info for every world.
-        assert self.ep_info_buffer is not None
-        finished = self.scheduling_env.batch.finished
-        if len(finished):
-            self.next_episode = max(self.next_episode, int(finished["episode"].max()) + self.n_envs + 1)
-            self.ep_info_buffer.extend({"r": row["reward"], "l": row["decisions"]} for row in finished)
+def _folder(path: str | os.PathLike[str]) -> TrainingFolder:
+    """Stable-Baselines3's callbacks add ``.zip`` to a name, which would misname a folder."""
+    return TrainingFolder(Path(os.fspath(path).removesuffix(".zip")))

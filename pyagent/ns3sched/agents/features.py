@@ -1,10 +1,35 @@
 """A batch of decisions as a network reads them, and its compact storage."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
+
+from ns3sched.bridge.batch import Batch
+from ns3sched.bridge.layout import Layout
+from ns3sched.errors import UserError
+
+
+class Unpadded(NamedTuple):
+    """A caller's observations, also in the compact form in which a ``Batch`` holds the simulator's."""
+
+    observations: np.ndarray
+    masks: np.ndarray
+    headers: np.ndarray
+    rows: np.ndarray
+    row_counts: np.ndarray
+
+    @classmethod
+    def of(cls, layout: Layout, observations: np.ndarray, masks: np.ndarray) -> Self:
+        """Unused rows are zeros, and come last."""
+        table = layout.table(observations)
+        counts = (table.any(axis=2) * np.arange(1, layout.rows + 1)).max(axis=1, initial=0)
+        rows = table[np.arange(layout.rows) < counts[:, None]]
+        return cls(observations, masks, layout.header(observations), rows, counts)
+
+
+Decisions = Batch | Unpadded
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,7 +41,7 @@ class Features:
     :param outlook: float32 [N], the reward that is already certain to come. Learners add its change over a
         step to that step's reward (it is 0 once the episode is over), which moves each miss to the decision
         that made it certain, and leaves an episode's sum as it was but for a constant.
-    :param rows: float32 [M, F], a row for each queued packet, decision after decision; or None
+    :param rows: float32 [M, F], rows of which a decision has any number, one after another; or None
     :param counts: int64 [N], each decision's number of rows; or None
     """
 
@@ -45,6 +70,17 @@ class Features:
         rows = self.rows.take(spans(first_rows(self.counts)[decisions], counts), axis=0)
         return Features(summary, allowed, outlook, rows, counts)
 
+    def obeying(self, simulators: np.ndarray, callers: np.ndarray) -> "Features":
+        """Where a caller's mask is stricter than the simulator's, with only the actions that both allow.
+
+        Elsewhere the network's own choice stands, since the papers' networks have no masks.
+        """
+        both = simulators & callers
+        stricter = (both != simulators).any(axis=1)
+        if (stricter & ~both.any(axis=1)).any():
+            raise UserError("the action mask forbids every action that the simulator allows")
+        return replace(self, allowed=np.where(stricter[:, None], both, self.allowed))
+
 
 def first_rows(counts: np.ndarray) -> np.ndarray:
     """Where each group starts when groups of these sizes lie end to end."""
@@ -54,16 +90,3 @@ def first_rows(counts: np.ndarray) -> np.ndarray:
 def spans(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
     """The ranges from each start, of these lengths, end to end."""
     return np.arange(counts.sum()) + (starts - first_rows(counts)).repeat(counts)
-
-
-def columns(*values: np.ndarray) -> np.ndarray:
-    """Arrays of one shape as a float32 array with one more axis; several times faster than ``np.stack``."""
-    table = np.empty((*values[0].shape, len(values)), dtype=np.float32)
-    for index, value in enumerate(values):
-        table[..., index] = value
-    return table
-
-
-def squash(values: np.ndarray) -> np.ndarray:
-    """Linear near 0 and logarithmic far from it, so that no tail swamps a layer."""
-    return np.arcsinh(values, dtype=np.float32)

@@ -1,73 +1,64 @@
-"""Which agents and presets exist. Nothing here imports torch until a class is asked for."""
+"""Which agents and presets exist. Nothing here imports torch until an agent's class is asked for."""
 
 from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from ns3sched import models
 from ns3sched.errors import UserError
 
 if TYPE_CHECKING:
     from ns3sched.agents.base import Agent
     from ns3sched.agents.settings import Settings
-    from ns3sched.bridge.layout import Layout
 
 
 class Entry(NamedTuple):
-    """Where an agent's class and settings live in this package, and the model of its paper."""
+    """An agent's folder in this package, and its class there."""
 
-    module: str
+    family: str
     class_name: str
-    settings: str
-    paper_model: str
 
-
-_ACTOR_CRITIC_SETTINGS = "actor_critic.settings:ActorCriticSettings"
-_Q_SETTINGS = "dqn.settings:QSettings"
 
 AGENTS = {
-    "cppo": Entry("actor_critic.algorithm", "CPPO", _ACTOR_CRITIC_SETTINGS, "downlink"),
-    "ca2c": Entry("actor_critic.algorithm", "CA2C", _ACTOR_CRITIC_SETTINGS, "downlink"),
-    "ppo": Entry("actor_critic.algorithm", "PPO", _ACTOR_CRITIC_SETTINGS, "downlink"),
-    "a2c": Entry("actor_critic.algorithm", "A2C", _ACTOR_CRITIC_SETTINGS, "downlink"),
-    "dqn": Entry("dqn.algorithm", "DQN", _Q_SETTINGS, "downlink"),
-    "ddqn": Entry("dqn.algorithm", "DDQN", _Q_SETTINGS, "streams"),
-    "ddqn-per": Entry("dqn.algorithm", "DDQNPER", _Q_SETTINGS, "streams"),
+    "cppo": Entry("actor_critic", "CPPO"),
+    "ca2c": Entry("actor_critic", "CA2C"),
+    "ppo": Entry("actor_critic", "PPO"),
+    "a2c": Entry("actor_critic", "A2C"),
+    "dqn": Entry("dqn", "DQN"),
+    "ddqn": Entry("dqn", "DDQN"),
+    "ddqn-per": Entry("dqn", "DDQNPER"),
 }
 PRESETS = ("tuned", "paper")
+_SETTINGS = {"actor_critic": "ActorCriticSettings", "dqn": "QSettings"}
 
 
 def agent_class(agent: str) -> "type[Agent]":
     """The class of the named agent."""
-    entry = _entry(agent)
-    return resolve_name(f"{__package__}.{entry.module}:{entry.class_name}")
+    return resolve_name(f"{__package__}:{AGENTS[agent].class_name}")
+
+
+def settings_class(agent: str) -> "type[Settings]":
+    """The class of its settings."""
+    family = AGENTS[agent].family
+    return resolve_name(f"{__package__}.{family}.settings:{_SETTINGS[family]}")
 
 
 def check_agent(
     agent: str, preset: str = "tuned", settings: Mapping[str, Any] | None = None, model: str | None = None
 ) -> None:
-    """Refuse an unknown agent, preset or setting, and a paper's preset on the other model."""
-    entry = _entry(agent)
-    if preset not in PRESETS:
-        raise UserError(f"unknown preset {preset!r}: expected {' or '.join(PRESETS)}")
-    if preset == "paper" and model not in (None, entry.paper_model):
-        raise UserError(
-            f"the paper preset of {agent} is for the {entry.paper_model} model, not {model}: "
-            "the default preset runs on both"
-        )
-    _settings_class(agent).check(settings or {})
-
-
-def resolve_settings(agent: str, preset: str, layout: "Layout", overrides: Mapping[str, Any]) -> "Settings":
-    """A preset's settings for a scenario, with the user's changes."""
-    check_agent(agent, preset, overrides, layout.model)
-    return _settings_class(agent).from_preset(agent, preset, layout).changed(overrides)
-
-
-def _entry(agent: str) -> Entry:
+    """Refuse an unknown agent, preset or setting, and a paper's preset or a network on the wrong model."""
     if agent not in AGENTS:
         raise UserError(f"unknown agent {agent!r}: expected one of {', '.join(AGENTS)}")
-    return AGENTS[agent]
-
-
-def _settings_class(agent: str) -> "type[Settings]":
-    return resolve_name(f"{__package__}.{_entry(agent).settings}")
+    if preset not in PRESETS:
+        raise UserError(f"unknown preset {preset!r}: expected {' or '.join(PRESETS)}")
+    settings_class(agent).check(settings or {})
+    if model is None:
+        return
+    learning, network = models.part(model, "learning"), (settings or {}).get("network")
+    if preset == "paper" and agent not in learning.PAPER_NETWORKS:
+        raise UserError(f"the paper preset of {agent} is not for the {model} model: use the default preset")
+    if isinstance(network, str) and ":" not in network and network not in learning.NETWORKS:
+        raise UserError(
+            f"the {model} model has no network {network!r}: expected {', '.join(learning.NETWORKS)}, "
+            "or your own as FILE.py:Class"
+        )

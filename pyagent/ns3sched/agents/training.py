@@ -1,27 +1,32 @@
-"""Train an agent into a folder, or go on from that folder's checkpoint."""
+"""Train an agent into a folder, or go on from that folder's checkpoint.
+
+torch loads only once the arguments have passed their checks, so that a typing mistake is answered at once.
+"""
 
 import math
 import os
+import shutil
 import sys
-from collections.abc import Mapping
-from contextlib import ExitStack, closing
-from dataclasses import asdict, dataclass
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from stable_baselines3.common.callbacks import BaseCallback
-from stable_baselines3.common.logger import Logger
-
-from ns3sched.agents.base import Agent
-from ns3sched.agents.recorder import Budget, Recorder
 from ns3sched.agents.registry import agent_class, check_agent
-from ns3sched.agents.trained import checked_manifest
+from ns3sched.bridge.worlds import Worlds
+from ns3sched.checksums import checksums
 from ns3sched.errors import UserError
-from ns3sched.scenario import ScenarioSource, load_scenario
+from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
 from ns3sched.storage import claim_folder, locked
 from ns3sched.training.curve import read_curve
-from ns3sched.training.folder import TrainingFolder
-from ns3sched.training.plot import baseline_miss_rates, plot_curve
+from ns3sched.training.folder import FORMAT, Budget, TrainingFolder
+from ns3sched.training.plot import baseline_miss_rates, plotter
+
+if TYPE_CHECKING:
+    from stable_baselines3.common.callbacks import BaseCallback
+
+    from ns3sched.agents.base import Agent
 
 _BUSY = "another run is training"
 
@@ -49,7 +54,7 @@ def train(
     seed: int | None = None,
     resume: bool = False,
     settings: Mapping[str, Any] | None = None,
-    callback: BaseCallback | None = None,
+    callback: "BaseCallback | None" = None,
     progress: bool = True,
     plot: bool = True,
     **worlds_options: Any,
@@ -58,99 +63,147 @@ def train(
 
     :param preset: "tuned", the default, or "paper"
     :param seed: 0 by default
-    :param resume: go on from the checkpoint in ``out``, if there is one. The budget counts the earlier
-        training too. It, the preset, the seed and the settings default to the folder's.
+    :param resume: go on from the checkpoint in ``out``, or start if it holds no run. The budget counts the
+        earlier training too. It, the preset, the seed and the settings default to the folder's.
     :param settings: changes to the preset's settings
     :param callback: a Stable-Baselines3 callback
-    :param plot: play the baselines and draw ``curve.png``
+    :param plot: afterwards, play the baselines and draw ``curve.png``
     :param worlds_options: for the simulator: see ``Worlds``
     """
-    scenario = load_scenario(scenario)
+    scenario = load_scenario(scenario, worlds_options.pop("overrides", None))
     budget = _budget(steps=steps, seconds=seconds, episodes=episodes)
-    folder = TrainingFolder(Path(out))
-    asked = {"agent": agent, "preset": preset, "seed": seed}
-    settings = dict(settings or {})
+    folder, settings = TrainingFolder(Path(out)), dict(settings or {})
     check_agent(agent, preset or "tuned", settings, scenario.model)
+    resuming = folder.manifest_path.is_file()
+    if resuming and not resume:
+        raise UserError(f"{out} already holds a training run: name a new folder, or go on with --resume")
 
     with ExitStack() as stack:
+        draw = stack.enter_context(plotter(folder.path, f"{agent} on {scenario.name}")) if plot else None
         recorded: dict[str, Any] = {}
-        if resume and folder.manifest_path.is_file():
+        if resuming:
             stack.enter_context(locked(folder.path, _BUSY))
-            recorded = checked_manifest(folder)
-            _require_unchanged(folder, asked | settings, recorded | recorded["settings"])
-            preset, seed, settings = recorded["preset"], recorded.get("seed"), recorded["settings"]
-        elif folder.manifest_path.is_file():
-            raise UserError(f"{out} already holds a training run: name a new folder, or go on with --resume")
-
+            recorded = folder.manifest()
+            asked = {"agent": agent, "preset": preset, "seed": seed} | settings
+            scenario, settings = _as_recorded(folder, recorded, scenario, asked, worlds_options)
+            preset, seed = recorded["preset"], recorded["seed"]
         learner = agent_class(agent)(
             scenario, preset=preset or "tuned", seed=seed or 0, settings=settings, **worlds_options
         )
-        stack.enter_context(closing(learner.scheduling_env))
-        if not recorded:
+        env = stack.enter_context(closing(learner.scheduling_env))
+        if not resuming:
             stack.enter_context(locked(claim_folder(folder.path), _BUSY))
-        elif recorded["scenario"].get("fingerprint") != learner.scheduling_env.scenario.fingerprint():
-            raise UserError(
-                f"cannot resume {out}: the scenario differs from its {folder.path / 'scenario.toml'}"
-            )
-        budget = budget or Budget(
-            **recorded.get("budget", {"unit": "steps", "amount": learner.settings.steps})
-        )
-        callbacks = [callback] if callback else []
-        _learn(
-            learner, folder, budget, recorded.get("baselines", {}), callbacks, progress=progress, plot=plot
-        )
-    return _result(folder.path)
+            stack.enter_context(_emptied_if_nothing_is_learned(folder))
+        elif folder.checkpoint_path.exists():
+            learner.restore(folder, recorded)
 
-
-def _learn(
-    agent: Agent,
-    folder: TrainingFolder,
-    budget: Budget,
-    baselines: dict[str, float],
-    callbacks: list[BaseCallback],
-    *,
-    progress: bool,
-    plot: bool,
-) -> None:
-    env = agent.scheduling_env
-    if folder.checkpoint_path.exists():
-        agent.restore(folder)
-    folder.write_manifest(agent.describe(), budget=asdict(budget), baselines=baselines, finished=False)
-    if not agent.num_timesteps:
-        env.scenario.save(folder.path)
-    if plot and not baselines:
-        baselines = baseline_miss_rates(env.worlds, agent.seed or 0)
-
-    with Recorder(agent, folder, budget, progress=progress) as recorder:
-        if recorder.spent() < 1 or not agent.num_timesteps:
-            if budget.unit == "steps":
-                steps_left = int(budget.amount) - agent.num_timesteps
-            else:
-                steps_left, agent.budget_spent = sys.maxsize, recorder.progress
-            agent.set_logger(Logger(folder=None, output_formats=[]))
-            agent.learn(steps_left, [recorder, *callbacks], log_interval=None, reset_num_timesteps=False)
-    if plot:
-        plot_curve(folder.path, agent.name, env.scenario.name, baselines)
-    folder.write_manifest(agent.describe(), budget=asdict(budget), baselines=baselines, finished=True)
+        default = recorded.get("budget") or {"unit": "steps", "amount": learner.settings.steps}
+        budget = budget or Budget(**default)
+        manifest = learner.describe() | {"budget": dict(budget), "baselines": recorded.get("baselines", {})}
+        if not resuming:
+            files = env.scenario.save(folder.path)
+        elif recorded["format"] == 1:
+            files = ["scenario.toml", *(f"{key}.csv" for key in scenario.recordings)]
+        else:
+            files = list(recorded["checksums"])
+        manifest["checksums"] = checksums(folder.path, files)
+        if recorded.get("format") != FORMAT:
+            # From here on, a folder without a checkpoint has lost it.
+            folder.write_checkpoint(learner.checkpoint().to_bytes())
+        folder.write_manifest(manifest | {"finished": False})
+        _learn(learner, folder, budget, callback, progress=progress)
+        if draw:
+            if not manifest["baselines"]:
+                manifest["baselines"] = baseline_miss_rates(env.worlds, seed or 0, progress=progress)
+            draw(manifest["baselines"])
+        folder.write_manifest(manifest | {"finished": True})
+    return _result(folder.path, learner.num_timesteps)
 
 
 def _budget(**amounts: float | None) -> Budget | None:
-    given = [Budget(unit, amount) for unit, amount in amounts.items() if amount is not None]
+    given = [(unit, amount) for unit, amount in amounts.items() if amount is not None]
     if len(given) > 1:
-        raise UserError(f"give one budget, not both {given[0].unit} and {given[1].unit}")
-    if given and not 0 < given[0].amount < math.inf:
-        raise UserError(f"{given[0].unit}: expected a number above 0, not {given[0].amount}")
-    return given[0] if given else None
+        raise UserError(f"give one budget, not both {given[0][0]} and {given[1][0]}")
+    for unit, amount in given:
+        if not 0 < amount < math.inf:
+            raise UserError(f"{unit}: expected a number above 0, not {amount}")
+        return Budget.model_validate({"unit": unit, "amount": amount})
+    return None
 
 
-def _require_unchanged(folder: TrainingFolder, asked: Mapping[str, Any], recorded: Mapping[str, Any]) -> None:
+def _as_recorded(
+    folder: TrainingFolder,
+    recorded: Mapping[str, Any],
+    scenario: Scenario,
+    asked: dict[str, Any],
+    worlds_options: Mapping[str, Any],
+) -> tuple[Scenario, dict[str, Any]]:
+    """The scenario and the settings of a run that can go on as the user asks."""
+    from ns3sched.agents.trained import stored_network
+
+    # Format 1 wrote its first checkpoint after two seconds.
+    just_begun = recorded["format"] == 1 and not (read_curve(folder.path)["seconds"] >= 2).any()
+    if not folder.checkpoint_path.exists() and (recorded.get("finished", True) or not just_begun):
+        raise UserError(
+            f"cannot resume {folder.path}: it has lost its {folder.checkpoint_path.name}. "
+            "Put that back, or train anew in another folder"
+        )
+    network = asked.pop("network", None)
     for name, value in asked.items():
-        if value is not None and value != recorded.get(name):
-            raise UserError(f"cannot resume {folder.path}: its {name} is {recorded.get(name)}, not {value}")
+        if value not in (None, stored := recorded["settings"].get(name, recorded.get(name))):
+            raise UserError(f"cannot resume {folder.path}: its {name} is {stored}, not {value}")
+
+    def fingerprint(unresolved: Scenario) -> str:
+        simulator, timeout = worlds_options.get("simulator"), worlds_options.get("timeout")
+        with Worlds(unresolved, simulator=simulator, timeout=timeout) as probe:
+            return probe.scenario.fingerprint()
+
+    if (own := folder.scenario()).written.get("format") == 1:
+        # The user's file need not say its format, and meant the first when this run began.
+        scenario = load_scenario(scenario, {"format": 1})
+    if fingerprint(scenario) != fingerprint(own):
+        raise UserError(f"cannot resume {folder.path}: the scenario differs from its {own.name}")
+    return scenario, recorded["settings"] | {"network": stored_network(folder.path, recorded, network)}
 
 
-def _result(folder: Path) -> TrainingResult:
+@contextmanager
+def _emptied_if_nothing_is_learned(folder: TrainingFolder) -> Iterator[None]:
+    """A new run that fails before a checkpoint holds any training leaves nothing in the way of a retry."""
+    from ns3sched.training.checkpoint import Checkpoint
+
+    claim_folder(folder.path)  # again, now that no other run can be filling it
+    try:
+        yield
+    except BaseException:
+        if not (folder.checkpoint_path.exists() and Checkpoint.read(folder, FORMAT).steps):
+            shutil.rmtree(folder.path / "tensorboard", ignore_errors=True)
+            for pattern in ("training.json", "*.safetensors", "scenario.toml", "*.csv"):
+                for path in folder.path.glob(pattern):
+                    path.unlink()
+        raise
+
+
+def _learn(
+    agent: "Agent", folder: TrainingFolder, budget: Budget, callback: "BaseCallback | None", *, progress: bool
+) -> None:
+    from stable_baselines3.common.logger import Logger
+
+    from ns3sched.agents.recorder import Recorder
+
+    with Recorder(agent, folder, budget, progress=progress) as recorder:
+        if recorder.spent() < 1:
+            if budget.unit == "steps":
+                steps_left = math.ceil(budget.amount) - agent.num_timesteps
+            else:
+                steps_left, agent.budget_spent = sys.maxsize, recorder.progress
+            agent.set_logger(Logger(folder=None, output_formats=[]))
+            callbacks = [recorder, callback] if callback else recorder
+            agent.learn(steps_left, callbacks, log_interval=None, reset_num_timesteps=False)
+
+
+def _result(folder: Path, steps: int) -> TrainingResult:
     curve = read_curve(folder)
-    last, tail = curve[-1], curve[curve["step"] > 0.9 * curve["step"][-1]]
+    seconds, episodes = (curve[name].max(initial=0) for name in ("seconds", "episodes"))
+    tail = curve[curve["step"] > 0.9 * steps]
     miss_rate = float(tail["missed"].sum() / packets) if (packets := tail["packets"].sum()) else None
-    return TrainingResult(folder, int(last["step"]), float(last["seconds"]), int(last["episodes"]), miss_rate)
+    return TrainingResult(folder, steps, float(seconds), int(episodes), miss_rate)

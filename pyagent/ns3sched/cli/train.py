@@ -4,7 +4,7 @@ import argparse
 import dataclasses
 import shlex
 
-from ns3sched.agents.registry import AGENTS, PRESETS, check_agent
+from ns3sched.agents.registry import AGENTS, PRESETS
 from ns3sched.cli import options
 
 
@@ -44,14 +44,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
+    from ns3sched.agents.training import train
+    from ns3sched.experiments.recordings import shared_recordings
     from ns3sched.scenario import parse_assignment
 
     scenario = options.scenario_from(args)
     settings = dict(map(parse_assignment, args.setting))
-    # Before torch loads, so that a typing mistake is answered at once.
-    check_agent(args.agent, args.preset or "tuned", settings, scenario.model)
-    from ns3sched.agents.training import train
-
     passed_on = ("preset", "steps", "seconds", "episodes", "seed", "resume")
     keywords = {name: getattr(args, name) for name in passed_on} | options.simulator_options(args)
     result = train(scenario, args.agent, args.out, settings=settings, **keywords)
@@ -62,5 +60,12 @@ def execute(args: argparse.Namespace) -> None:
     if result.miss_rate is not None:
         print(f"It missed {result.miss_rate:.2%} of the packets in the last tenth, while still exploring.")
     print(f"Learning curve: {result.folder / 'curve.png'}")
-    command = ["ns3sched", "run", str(result.folder / "scenario.toml"), "--policy", str(result.folder)]
-    print(f"Score it on fresh episodes: {shlex.join(command)}")
+    policy = str(result.folder)
+    if ":" in (network := settings.get("network", "")):
+        policy += f"[network={network}]"
+    command = shlex.join(["ns3sched", "run", str(result.folder / "scenario.toml"), "--policy", policy])
+    if met := shared_recordings(scenario, scenario):
+        print(f"It trained on all of {', '.join(met)}, so no fresh episodes are left: see the key held_out.")
+        print(f"Score it on what it has met: {command} --pool train")
+    else:
+        print(f"Score it on fresh episodes: {command}")

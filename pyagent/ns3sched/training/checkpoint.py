@@ -1,66 +1,74 @@
 """A checkpoint: one safetensors file, so it is replaced whole and loads without running anything."""
 
+import json
+import zlib
 from collections.abc import Mapping
-from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import safetensors.torch
 import torch as th
 from safetensors import SafetensorError
 
 from ns3sched.errors import UserError
-from ns3sched.storage import write_atomically
+from ns3sched.training.folder import TrainingFolder
+
+Tensors = Mapping[str, th.Tensor]
 
 
 class Checkpoint(NamedTuple):
     """The network's weights, the rest of the learner's state, and how far training has come."""
 
-    network: Mapping[str, th.Tensor]
-    training: Mapping[str, th.Tensor]
+    network: Tensors
+    training: Tensors
     steps: int
     next_episode: int
 
+    def to_bytes(self) -> bytes:
+        """The file. It holds no time of day, so equal runs write equal bytes."""
+        tensors = {"progress": th.tensor([self.steps, self.next_episode])}
+        tensors |= {f"network.{name}": tensor for name, tensor in self.network.items()}
+        tensors |= {f"training.{name}": tensor for name, tensor in self.training.items()}
+        if not _finite(self.network):
+            raise diverged(self.steps)
+        # Copies, since a user's network may tie weights together, which the format cannot say.
+        tensors = {name: tensor.contiguous().clone() for name, tensor in tensors.items()}
+        _, data = _split(safetensors.torch.save(tensors))
+        return safetensors.torch.save(tensors, {"crc32": str(zlib.crc32(data))})
 
-def write_checkpoint(path: Path, checkpoint: Checkpoint) -> None:
-    """Replace the file. It holds no time of day, so equal runs write equal bytes."""
-    tensors = {"progress": th.tensor([checkpoint.steps, checkpoint.next_episode])}
-    tensors |= {f"network.{name}": tensor for name, tensor in checkpoint.network.items()}
-    tensors |= {f"training.{name}": tensor for name, tensor in checkpoint.training.items()}
-    if not all(tensor.isfinite().all() for tensor in checkpoint.network.values()):
-        raise UserError(f"training diverged by step {checkpoint.steps:,}: lower the setting learning_rate")
-    write_atomically(path, safetensors.torch.save({name: t.contiguous() for name, t in tensors.items()}))
+    @classmethod
+    def read(cls, folder: TrainingFolder, format_version: int) -> Self:
+        """A folder's checkpoint, if it is whole. Format 1 had no checksum."""
+        content = folder.checkpoint_bytes()
+        try:
+            tensors = safetensors.torch.load(content)
+            header, data = _split(content)
+            checksum = json.loads(header).get("__metadata__", {}).get("crc32")
+            if (checksum or format_version > 1) and checksum != str(zlib.crc32(data)):
+                raise ValueError("its checksum does not match")
+            if not _finite(tensors):
+                raise ValueError("some of its numbers are not finite")
+            steps, next_episode = tensors["progress"].tolist()
+        except (SafetensorError, KeyError, ValueError) as error:
+            raise UserError(f"{folder.checkpoint_path} is damaged: {error}") from error
+        return cls(under("network", tensors), under("training", tensors), steps, next_episode)
 
 
-def read_checkpoint(path: Path) -> Checkpoint:
-    """Read what :func:`write_checkpoint` wrote."""
-    try:
-        tensors = safetensors.torch.load(path.read_bytes())
-        steps, next_episode = tensors["progress"].tolist()
-    except FileNotFoundError as error:
-        raise UserError(f"{path.parent} has no checkpoint yet: go on with train --resume") from error
-    except OSError as error:
-        raise UserError(f"{path}: cannot read: {error.strerror}") from error
-    except (SafetensorError, KeyError) as error:
-        raise UserError(f"{path} is damaged: {error}") from error
-    return Checkpoint(under("network", tensors), under("training", tensors), steps, next_episode)
+def diverged(steps: int) -> UserError:
+    """The error for a loss or weights that are no longer finite."""
+    return UserError(f"training diverged by step {steps:,}: lower the setting learning_rate")
 
 
-def under(prefix: str, tensors: Mapping[str, th.Tensor]) -> dict[str, th.Tensor]:
+def under(prefix: str, tensors: Tensors) -> dict[str, th.Tensor]:
     """The tensors named ``prefix.NAME``, by NAME."""
     start = f"{prefix}."
     return {name.removeprefix(start): tensor for name, tensor in tensors.items() if name.startswith(start)}
 
 
-def optimizer_tensors(optimizer: th.optim.Optimizer) -> dict[str, th.Tensor]:
-    """An optimizer's moments and step counts, as ``optimizer.PARAMETER.NAME``."""
-    state = optimizer.state_dict()["state"]
-    return {f"optimizer.{index}.{name}": value for index in state for name, value in state[index].items()}
+def _finite(tensors: Tensors) -> bool:
+    return all(tensor.isfinite().all() for tensor in tensors.values())
 
 
-def restore_optimizer(optimizer: th.optim.Optimizer, tensors: Mapping[str, th.Tensor]) -> None:
-    """Take back what :func:`optimizer_tensors` gave."""
-    state: dict[int, dict[str, th.Tensor]] = {}
-    for key, tensor in under("optimizer", tensors).items():
-        index, name = key.split(".")
-        state.setdefault(int(index), {})[name] = tensor.clone()
-    optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+def _split(content: bytes) -> tuple[bytes, bytes]:
+    """A safetensors file's JSON header, and the data after it."""
+    end = 8 + int.from_bytes(content[:8], "little")
+    return content[8:end], content[end:]

@@ -25,14 +25,12 @@ class Table:
 
     def __init__(self, path: Path, columns: Sequence[str], step: int) -> None:
         """Start the file, or cut it back to a checkpoint's step: what came later is played again."""
-        self.path, self.columns = path, columns
-        lines = path.read_text().splitlines(keepends=True)[1:] if path.is_file() else []
+        self.path = path
         try:
-            kept = [line for line in lines if line.endswith("\n") and int(line.partition(",")[0]) <= step]
-            self.last_kept = dict(zip(columns, map(float, kept[-1].split(",")), strict=True)) if kept else {}
+            kept = [line for line in _whole_lines(path) if int(line.partition(b",")[0]) <= step]
         except ValueError as error:
             raise UserError(f"{path} is damaged: {error}") from error
-        write_atomically(path, ",".join(columns) + "\n" + "".join(kept))
+        write_atomically(path, b"".join([",".join(columns).encode(), b"\n", *kept]))
 
     def append(self, rows: Iterable[Sequence[Any]]) -> None:
         text = io.StringIO()
@@ -61,8 +59,19 @@ class TensorBoardLog:
 
 
 def read_curve(folder: Path) -> np.ndarray:
-    """A training folder's curve, as a structured array."""
-    return np.genfromtxt(folder / "curve.csv", delimiter=",", names=True, ndmin=1)
+    """A training folder's curve, as a structured array; empty if it has none."""
+    path = folder / "curve.csv"
+    try:
+        points = [tuple(map(float, line.split(b","))) for line in _whole_lines(path)]
+        return np.array(points, [(name, float) for name in CURVE_COLUMNS])
+    except ValueError as error:
+        raise UserError(f"{path} is damaged: {error}") from error
+
+
+def _whole_lines(path: Path) -> list[bytes]:
+    """Without the header, and without a last line that a kill cut short."""
+    lines = path.read_bytes().splitlines(keepends=True)[1:] if path.is_file() else []
+    return [line for line in lines if line.endswith(b"\n")]
 
 
 def _append(path: Path, content: bytes) -> None:

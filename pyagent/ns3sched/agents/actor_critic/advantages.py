@@ -14,9 +14,10 @@ def paper_term(rewards: np.ndarray, actions: np.ndarray, allowed: np.ndarray) ->
     return others / allowed.sum(axis=1)
 
 
-def centred(rewards: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
-    """Each action's counterfactual reward, less their mean under the policy."""
-    return rewards - np.einsum("sa,sa->s", rewards, probabilities)[:, None]
+def centred_term(rewards: np.ndarray, actions: np.ndarray, probabilities: np.ndarray) -> np.ndarray:
+    """The counterfactual reward of the action taken, less the mean of all actions' under the policy."""
+    expected = np.einsum("sa,sa->s", rewards[:, : probabilities.shape[1]], probabilities)
+    return rewards[np.arange(len(actions)), actions] - expected
 
 
 def accumulate(errors: np.ndarray, decays: np.ndarray) -> np.ndarray:
@@ -25,15 +26,6 @@ def accumulate(errors: np.ndarray, decays: np.ndarray) -> np.ndarray:
     for step in range(len(errors) - 2, -1, -1):
         sums[step] += decays[step] * sums[step + 1]
     return sums
-
-
-def level_error(errors: np.ndarray, discounts: np.ndarray) -> float:
-    """The constant that, added to every value, makes the TD errors sum to 0.
-
-    Bootstrapping takes many updates to find it. Until then every long action looks worse than a short one,
-    since more is lost while it lasts, and in overload the policy would learn to wait for ever.
-    """
-    return float(errors.sum(dtype=float) / max((1 - discounts).sum(dtype=float), 1.0))
 
 
 class ControlVariate:

@@ -1,97 +1,133 @@
 """PPO and A2C, with and without counterfactual rewards: one algorithm under four sets of settings."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import torch as th
 from sb3_contrib import MaskablePPO
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.utils import FloatSchedule, explained_variance
+from torch.nn import functional
 
-from ns3sched.agents.actor_critic.policy import ActorCriticPolicy, sample
-from ns3sched.agents.actor_critic.rollout import CounterfactualRolloutBuffer, Step
+from ns3sched.agents.actor_critic.rollout import Rollout
 from ns3sched.agents.actor_critic.settings import ActorCriticSettings
-from ns3sched.agents.base import Agent
+from ns3sched.agents.base import Agent, Policy
+from ns3sched.agents.features import Features
+from ns3sched.agents.network import of_actions
+from ns3sched.agents.optimizer import Optimizer
+from ns3sched.training.checkpoint import Tensors, diverged
 
 
 class ActorCritic(Agent, MaskablePPO):  # type: ignore[misc]
-    """sb3-contrib's loops over our policy and our rollout buffer."""
+    """Stable-Baselines3's ``learn`` calls :meth:`collect_rollouts` and :meth:`train` in turn."""
 
+    shared_settings = (
+        *("n_steps", "n_epochs", "batch_size", "gamma", "gae_lambda"),
+        *("clip_range", "ent_coef", "vf_coef", "max_grad_norm"),
+    )
     settings: ActorCriticSettings
-    policy: ActorCriticPolicy
-    rollout_buffer: CounterfactualRolloutBuffer
-
-    def _algorithm_options(self) -> dict[str, Any]:
-        passed_on = [
-            "n_steps",
-            "n_epochs",
-            "batch_size",
-            "gamma",
-            "gae_lambda",
-            "clip_range",
-            "vf_coef",
-            "max_grad_norm",
-        ]
-        return {name: getattr(self.settings, name) for name in passed_on} | {
-            "policy": ActorCriticPolicy,
-            "policy_kwargs": {"layout": self.layout, "settings": self.settings},
-            "rollout_buffer_class": CounterfactualRolloutBuffer,
-            "rollout_buffer_kwargs": {"settings": self.settings},
-            # The buffer normalises the advantages, and the policy weights its own bonus.
-            "normalize_advantage": False,
-            "ent_coef": 1.0,
-        }
+    policy: Policy  # type: ignore[assignment]
+    rollout_buffer: Rollout  # type: ignore[assignment]
 
     def _setup_model(self) -> None:
         super()._setup_model()
-        self.rollout_buffer.policy = self.policy
+        self.policy.optimizer = Optimizer(self.network, self.settings.optimizer, epsilon=1e-5)
+        self.rollout_buffer = Rollout(self.settings)
+        self.clip_range = FloatSchedule(self.clip_range)
+        self.scheduling_env.counterfactuals |= self.settings.counterfactual != "none"
 
-    def collect_rollouts(
-        self, env: Any, callback: Any, rollout_buffer: Any, n_rollout_steps: int, use_masking: bool = True
+    def explore(self, features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Actions drawn from the softmax of the scores, that softmax, and the network's values."""
+        scores, values = self.network.evaluate(features)
+        probabilities = th.from_numpy(scores).softmax(dim=1).numpy()
+        return sample(probabilities), probabilities, values
+
+    def collect_rollouts(  # type: ignore[override]
+        self,
+        env: Any,
+        callback: BaseCallback,
+        rollout: Rollout,
+        n_rollout_steps: int,
+        use_masking: bool = True,
     ) -> bool:
-        # The features say what is allowed, which spares gathering the masks world by world.
-        return super().collect_rollouts(env, callback, rollout_buffer, n_rollout_steps, use_masking=False)
-
-    def _update_info_buffer(self, infos: list[dict[str, Any]], dones: np.ndarray | None = None) -> None:
-        """The last hook before a step is stored."""
-        super()._update_info_buffer(infos, dones)
-        batch, policy = self.scheduling_env.batch, self.policy
-        self.rollout_buffer.step = Step(
-            policy.features, policy.probabilities, batch.counterfactual_rewards, batch.elapsed_slots
-        )
-
-    def _update_current_progress_remaining(self, num_timesteps: int, total_timesteps: int) -> None:
-        # Measured at the rollout's start: at its end, the last update would have a learning rate of 0.
-        super()._update_current_progress_remaining(
-            num_timesteps - self.n_steps * self.n_envs, total_timesteps
-        )
+        """Play so many steps of every world, and work out their advantages."""
+        callback.on_rollout_start()
+        rollout.reset()
+        # Measured now: after the rollout, the last update would have a learning rate of 0.
+        self._left = self.budget_left()
+        for _ in range(n_rollout_steps):
+            actions, probabilities, values = self.explore(self.player.features())
+            step, goes_on = self.play(actions, callback)
+            if not goes_on:
+                return False
+            rollout.add(step, probabilities, values)
+        rollout.finish(self.network.evaluate(self.player.features())[1], self.gae_lambda)
+        callback.on_rollout_end()
+        return True
 
     def train(self) -> None:
-        if self.settings.anneal:
-            self.policy.entropy_weight = self.settings.ent_coef * self._current_progress_remaining**2
-        if self.settings.normalize_values:
-            self.policy.adapt_value_units(self.rollout_buffer.returns)
-        super().train()
-        self.logger.record("train/entropy", -self.rollout_buffer.log_probs.mean())
-        self.logger.record("train/bonus", -self.logger.name_to_value.pop("train/entropy_loss"))
-        if self.settings.counterfactual == "all-actions":
-            self.logger.record("train/counterfactual_weight", self.rollout_buffer.control.weight)
+        """Update the network on the rollout."""
+        rollout, settings = self.rollout_buffer, self.settings
+        learning_rate = self.lr_schedule(self._left)
+        clip_range = self.clip_range(self._left)  # type: ignore[operator]
+        entropy_weight = self.ent_coef * (self._left**2 if settings.anneal else 1)
+        if settings.normalize_values:
+            rollout.units.adapt(rollout.returns, self.network.value_head)
 
-    def _explore(self, observations: np.ndarray) -> np.ndarray:
-        with th.inference_mode():
-            scores, _ = self.network(self.network.encode(observations))
-            return sample(scores.softmax(dim=1).numpy())
+        for _ in range(self.n_epochs):
+            for batch in rollout.minibatches(self.batch_size):
+                scores, values = self.network(batch.features)
+                log_probs = scores.log_softmax(dim=1)
+                ratios = (of_actions(log_probs, batch.actions) - batch.log_probs).exp()
+                clipped = ratios.clamp(1 - clip_range, 1 + clip_range)
+                policy_loss = -th.min(batch.advantages * ratios, batch.advantages * clipped).mean()
+                value_loss = functional.mse_loss(values, batch.returns)
+                loss = policy_loss + self.vf_coef * value_loss
+                if entropy_weight or batch.action_rewards is not None:
+                    # Two expectations over all actions: the entropy, and the counterfactual reward.
+                    # The entropy's gradient through its logarithms is 0, so they need none.
+                    gains = -entropy_weight * log_probs.detach()
+                    if batch.action_rewards is not None:
+                        gains += batch.action_rewards[:, : gains.shape[1]]
+                    loss = loss - (scores.softmax(dim=1) * gains).sum() / len(gains)
+                self.policy.optimizer.descend(loss, learning_rate, self.max_grad_norm)
+            self._n_updates += 1
+
+        if not loss.isfinite():
+            raise diverged(self.num_timesteps)
+        latest = ratios.detach().numpy()
+        for name, value in {
+            "learning_rate": learning_rate,
+            "loss": loss.item(),
+            "policy_gradient_loss": policy_loss.item(),
+            "value_loss": value_loss.item(),
+            "entropy": -rollout.log_probs.mean(),
+            "approx_kl": np.mean(latest - 1 - np.log(latest + 1e-30)),
+            "clip_fraction": np.mean(abs(latest - 1) > clip_range),
+            "explained_variance": explained_variance(rollout.values.ravel(), rollout.returns.ravel()),
+            "counterfactual_weight": rollout.weight,
+            "n_updates": self._n_updates,
+        }.items():
+            self.logger.record(f"train/{name}", value)
 
     def training_state(self) -> dict[str, th.Tensor]:
-        value_units = [self.policy.value_mean, self.policy.value_deviation]
-        return super().training_state() | {
-            "value_units": th.tensor(value_units, dtype=th.float64),
-            "control_moments": th.tensor(self.rollout_buffer.control.moments),
+        units, control = self.rollout_buffer.units, self.rollout_buffer.control
+        return {
+            "value_units": th.tensor([units.mean, units.deviation], dtype=th.float64),
+            "control_moments": th.tensor(control.moments),
         }
 
-    def restore_training_state(self, tensors: Mapping[str, th.Tensor]) -> None:
-        super().restore_training_state(tensors)
-        self.policy.value_mean, self.policy.value_deviation = tensors["value_units"].tolist()
-        self.rollout_buffer.control.moments = tensors["control_moments"].numpy().copy()
+    def restore_training_state(self, tensors: Tensors) -> None:
+        units, control = self.rollout_buffer.units, self.rollout_buffer.control
+        units.mean, units.deviation = tensors["value_units"].tolist()
+        control.moments = tensors["control_moments"].numpy().copy()
+
+
+def sample(probabilities: np.ndarray) -> np.ndarray:
+    """One action from each row. It takes one draw a row, where ``torch.multinomial`` takes one an action."""
+    cumulative = probabilities.cumsum(axis=1)
+    draws = np.random.random((len(cumulative), 1)) * cumulative[:, -1:]
+    return (cumulative > draws).argmax(axis=1)
 
 
 class CPPO(ActorCritic):

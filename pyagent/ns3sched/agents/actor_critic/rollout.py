@@ -1,136 +1,105 @@
-"""The rollout buffer: features instead of observations, a discount for each step, counterfactual rewards."""
+"""A rollout: the steps between two updates, their advantages, and minibatches of them."""
 
-from collections.abc import Generator
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import torch as th
-from sb3_contrib.common.maskable.buffers import MaskableRolloutBuffer, MaskableRolloutBufferSamples
 
-from ns3sched.agents.actor_critic.advantages import (
-    ControlVariate,
-    accumulate,
-    centred,
-    level_error,
-    paper_term,
-)
-from ns3sched.agents.actor_critic.policy import ActorCriticPolicy, Minibatch
+from ns3sched.agents.actor_critic.advantages import ControlVariate, accumulate, centred_term, paper_term
 from ns3sched.agents.actor_critic.settings import ActorCriticSettings
+from ns3sched.agents.actor_critic.value_units import ValueUnits, level_error
 from ns3sched.agents.features import Features
+from ns3sched.agents.play import Step
 
 
-class Step(NamedTuple):
-    """What Stable-Baselines3 does not hand to ``add``, for one step of every world."""
+class Minibatch(NamedTuple):
+    """Stored decisions. ``returns`` are in the network's units.
+
+    :param action_rewards: every action's counterfactual reward, on the advantages' scale; or None
+    """
 
     features: Features
-    probabilities: np.ndarray
-    counterfactual_rewards: np.ndarray
-    elapsed_slots: np.ndarray
+    actions: np.ndarray
+    log_probs: th.Tensor
+    advantages: th.Tensor
+    returns: th.Tensor
+    action_rewards: th.Tensor | None
 
 
-class CounterfactualRolloutBuffer(MaskableRolloutBuffer):
+class Rollout:
     """Algorithms 1 and 2 of Roy and Gross, and their unbiased form.
 
     In both, a term comes off each TD error in the advantage and never reaches the critic's targets. In the
     unbiased form that term is the counterfactual reward of the action taken, centred under the policy and
     weighted. The policy's loss then adds its expectation back, exactly, as a sum over all actions.
 
-    The agent sets ``step`` before each ``add``, and ``policy`` once.
+    After :meth:`finish`, the arrays are [steps, worlds].
     """
 
-    step: Step
-    policy: ActorCriticPolicy
-
-    def __init__(self, *args: Any, settings: ActorCriticSettings, **kwargs: Any) -> None:
+    def __init__(self, settings: ActorCriticSettings) -> None:
         self.settings = settings
-        self.control = ControlVariate()
-        super().__init__(*args, **kwargs)
-        shape = (self.buffer_size, self.n_envs)
-        self.actions = np.zeros(shape, dtype=np.int64)
-        self.rewards, self.episode_starts, self.values, self.log_probs, self.discounts, self.terms = np.zeros(
-            (6, *shape), dtype=np.float32
-        )
+        self.units, self.control = ValueUnits(), ControlVariate()
+        self.reset()
 
     def reset(self) -> None:
-        self.pos, self.full = 0, False
-        self._features: list[Features] = []
-        self._centred: list[np.ndarray] = []
+        self._steps: list[Step] = []
+        self._columns: list[tuple[np.ndarray, ...]] = []
 
-    def add(  # type: ignore[override]
-        self,
-        observations: np.ndarray,
-        actions: np.ndarray,
-        rewards: np.ndarray,
-        episode_starts: np.ndarray,
-        values: th.Tensor,
-        log_probs: th.Tensor,
-        action_masks: None = None,
-    ) -> None:
-        step, at, actions = self.step, self.pos, actions.ravel()
-        self._features.append(step.features)
-        self.actions[at], self.rewards[at], self.episode_starts[at] = actions, rewards, episode_starts
-        self.values[at], self.log_probs[at] = values.numpy().ravel(), log_probs.numpy()
-        self.discounts[at] = self.gamma**step.elapsed_slots if self.settings.discount_by_time else self.gamma
+    def add(self, step: Step, probabilities: np.ndarray, outputs: np.ndarray) -> None:
+        """Keep a step, with the policy and the network's values that it was taken under."""
+        actions, terms = step.actions, np.zeros_like(outputs)
         if self.settings.counterfactual == "paper":
-            self.terms[at] = paper_term(step.counterfactual_rewards, actions, step.features.allowed)
+            terms = paper_term(step.counterfactual_rewards, actions, step.before.allowed)
         elif self.settings.counterfactual == "all-actions":
-            self._centred.append(centred(step.counterfactual_rewards, step.probabilities))
-            self.terms[at] = self._centred[-1][np.arange(self.n_envs), actions]
-        self.pos += 1
-        self.full = self.pos == self.buffer_size
+            terms = centred_term(step.counterfactual_rewards, actions, probabilities)
+        log_probs = np.log(probabilities[np.arange(len(actions)), actions])
+        self._steps.append(step)
+        self._columns.append((step.rewards, step.discounts, log_probs, self.units.values(outputs), terms))
 
-    def compute_returns_and_advantage(self, last_values: th.Tensor, dones: np.ndarray) -> None:
-        self.features = Features.concatenate(self._features)
-        goes_on = 1 - _shifted(self.episode_starts, dones)
-        outlooks = self.features.outlook.reshape(self.rewards.shape)
-        rewards = self.rewards + (goes_on * _shifted(outlooks, self.policy.features.outlook) - outlooks)
-        discounts = goes_on * self.discounts
-        errors = rewards + discounts * _shifted(self.values, last_values.numpy().ravel()) - self.values
+    def finish(self, last_outputs: np.ndarray, gae_lambda: float) -> None:
+        """Work out the returns and the advantages, given the network's values after the last step."""
+        self.features = Features.concatenate([step.before for step in self._steps])
+        self.actions = np.array([step.actions for step in self._steps])
+        self.rewards, discounts, self.log_probs, self.values, terms = np.stack(self._columns, 1, dtype="f4")
+        next_values = np.concatenate((self.values[1:], [self.units.values(last_outputs)]))
+        errors = self.rewards + discounts * next_values - self.values
         if self.settings.normalize_values:
             shift = level_error(errors, discounts)
-            self.policy.value_mean += shift
+            self.units.mean += shift
             self.values += shift
             errors -= shift * (1 - discounts)
-        decays = discounts * self.gae_lambda
+        decays = discounts * gae_lambda
         self.advantages = plain = accumulate(errors, decays)
         self.returns = plain + self.values
 
-        weight = 1.0
-        self.action_rewards = None
+        self.weight, self.action_rewards = float(self.settings.counterfactual == "paper"), None
         if self.settings.counterfactual == "all-actions":
-            weight = self.control.weight
-            self.control.observe(self.terms, plain)
-            self.action_rewards = weight * np.concatenate(self._centred)
-        if self.settings.counterfactual != "none":
-            self.advantages = accumulate(errors - weight * self.terms, decays)
+            self.weight = self.control.weight
+            self.control.observe(terms, plain)
+            self.action_rewards = np.concatenate([step.counterfactual_rewards for step in self._steps])
+        if self.weight:
+            self.advantages = accumulate(errors - self.weight * terms, decays)
 
-    def get(  # type: ignore[override]
-        self, batch_size: int | None = None
-    ) -> Generator[MaskableRolloutBufferSamples, None, None]:
+    def minibatches(self, size: int | None) -> Iterator[Minibatch]:
+        """The whole rollout once, in a random order; all at once if the size is 0."""
         order = np.random.permutation(self.returns.size)
-        size = batch_size or len(order)
-        targets = self.policy.in_value_units(self.returns)
+        size, targets = size or len(order), self.units.outputs(self.returns)
         for start in range(0, len(order), size):
             chosen = order[start : start + size]
             advantages, scale = self.advantages.take(chosen), 1.0
-            # Normalised here, not by the algorithm, since the sum over all actions must share the scale.
             if self.settings.normalize_advantage and len(chosen) > 1:
-                scale = 1 / (advantages.std(ddof=1) + self.settings.advantage_floor)
+                scale = 1 / (float(advantages.std(ddof=1)) + self.settings.advantage_floor)
                 advantages = (advantages - advantages.mean()) * scale
             action_rewards = None
             if self.action_rewards is not None:
-                action_rewards = th.from_numpy(self.action_rewards.take(chosen, axis=0) * scale)
-            yield MaskableRolloutBufferSamples(
-                observations=Minibatch(self.features.take(chosen), action_rewards),  # type: ignore[arg-type]
-                actions=th.from_numpy(self.actions.take(chosen)),
-                old_values=th.from_numpy(self.values.take(chosen)),
-                old_log_prob=th.from_numpy(self.log_probs.take(chosen)),
-                advantages=th.from_numpy(advantages),
-                returns=th.from_numpy(targets.take(chosen)),
-                action_masks=None,  # type: ignore[arg-type]
+                action_rewards = th.from_numpy(self.action_rewards.take(chosen, axis=0))
+                action_rewards *= self.weight * scale
+            yield Minibatch(
+                self.features.take(chosen),
+                self.actions.take(chosen),
+                th.from_numpy(self.log_probs.take(chosen)),
+                th.from_numpy(advantages),
+                th.from_numpy(targets.take(chosen)),
+                action_rewards,
             )
-
-
-def _shifted(steps: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """Each step's successor."""
-    return np.concatenate((steps[1:], last[None]), dtype=np.float32)

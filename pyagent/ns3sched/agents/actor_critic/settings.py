@@ -1,17 +1,18 @@
 """The settings and presets of cppo, ca2c, ppo and a2c."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from ns3sched.agents.settings import Settings, between, horizon_slots, one_of
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+
+from ns3sched import models
+from ns3sched.agents.settings import Settings, Share
 
 if TYPE_CHECKING:
     from ns3sched.bridge.layout import Layout
 
 # Table I of Roy and Gross, then Stable-Baselines3's defaults for PPO.
-PAPER = {
-    "network": "places",
+PAPER: dict[str, Any] = {
     "width": 64,
     "learning_rate": 0.001,
     "gamma": 0.99,
@@ -35,8 +36,8 @@ PAPER = {
 # Stable-Baselines3's A2C. With one epoch and one batch the ratio is 1, so PPO's gradient is A2C's.
 PAPER_A2C = {"n_steps": 5, "n_epochs": 1, "batch_size": 0, "gae_lambda": 1.0, "normalize_advantage": False}
 
+# The model adds its network, its discount, the budget and the sizes of a rollout.
 TUNED = PAPER | {
-    "network": "shared-actor",
     "width": 32,
     "learning_rate": 0.005,
     "anneal": True,
@@ -49,14 +50,9 @@ TUNED = PAPER | {
     "normalize_values": True,
 }
 TUNED_A2C = {"n_steps": 4, "batch_size": 0}
-MOST_WORLDS = 512
-# One step's work for the network. Where a decision is more work, fewer worlds keep updates frequent.
-PACKETS_A_STEP = 4096
-ACTIONS_A_STEP = 2**18
 
 
-@dataclass(frozen=True, kw_only=True)
-class ActorCriticSettings(Settings):
+class ActorCriticSettings(Settings, frozen=True):
     """Those not listed are Stable-Baselines3's, under its names.
 
     :param counterfactual: "none"; "paper" for Algorithm 2 of Roy and Gross; "all-actions" for ours
@@ -67,24 +63,26 @@ class ActorCriticSettings(Settings):
     :param normalize_values: solve for the values' level, and learn them in units of the returns' deviation
     """
 
-    counterfactual: str = one_of("none", "paper", "all-actions")
-    optimizer: str = one_of("adam", "rmsprop")
-    n_steps: int = between(1, 1_000_000)
-    n_epochs: int = between(1)
-    batch_size: int = between(0)
-    gae_lambda: float = between(0, 1)
-    clip_range: float = between(0)
-    ent_coef: float = between(0)
-    vf_coef: float = between(0)
-    max_grad_norm: float = between(0)
+    counterfactual: Literal["none", "paper", "all-actions"]
+    optimizer: Literal["adam", "rmsprop"]
+    n_steps: int = Field(ge=1, le=1_000_000)
+    n_epochs: PositiveInt
+    batch_size: NonNegativeInt
+    gae_lambda: Share
+    clip_range: NonNegativeFloat
+    ent_coef: NonNegativeFloat
+    vf_coef: NonNegativeFloat
     normalize_advantage: bool
-    advantage_floor: float = between(1e-12)
+    advantage_floor: float = Field(ge=1e-12)
     normalize_values: bool
 
     @classmethod
     def from_preset(cls, agent: str, preset: str, layout: "Layout") -> Self:
-        is_paper = preset == "paper"
-        values: dict[str, Any] = dict(PAPER) if is_paper else TUNED | _scaled(layout)
+        learning, is_paper = models.part(layout.model, "learning"), preset == "paper"
+        if is_paper:
+            values = PAPER | {"network": learning.PAPER_NETWORKS[agent]}
+        else:
+            values = TUNED | learning.actor_critic_settings(layout)
         if agent in ("a2c", "ca2c"):
             values |= PAPER_A2C if is_paper else TUNED_A2C
         term = "paper" if is_paper else "all-actions"
@@ -92,22 +90,5 @@ class ActorCriticSettings(Settings):
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A change to the worlds alone keeps the rollout's size, which the other settings are made for."""
-        self.check(changes)
         n_steps = max(self.n_steps * self.worlds // changes.get("worlds", self.worlds), 1)
         return super().changed({"n_steps": n_steps, **changes})
-
-
-def _scaled(layout: "Layout") -> dict[str, Any]:
-    """The tuned settings that follow from the scenario."""
-    constants = layout.constants
-    if layout.model == "streams":
-        # Most slots decide little, so an update needs more of them.
-        worlds = min(max(ACTIONS_A_STEP // layout.actions, 16), MOST_WORLDS)
-        sizes = {"steps": 32_000 * worlds, "n_steps": 32, "batch_size": 4 * worlds}
-        return sizes | {"worlds": worlds, "gamma": 1 - 1 / horizon_slots(layout, deadlines=1.5)}
-    # Little's law, for packets that wait until their deadlines.
-    queued = constants["mean_rate_pps"] @ constants["mean_deadline_slots"] * layout.slot_ns / 1e9
-    worlds = min(max(int(PACKETS_A_STEP / min(max(queued, 1), layout.rows)), 128), MOST_WORLDS)
-    n_steps = 8 if worlds == MOST_WORLDS else 16
-    sizes = {"steps": 4_000_000, "n_steps": n_steps, "batch_size": worlds * n_steps // 4}
-    return sizes | {"worlds": worlds, "gamma": 1 - 1 / horizon_slots(layout)}

@@ -1,96 +1,59 @@
 """DQN, double DQN, and double DQN with prioritized replay: one algorithm under three sets of settings."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import stable_baselines3 as sb3
 import torch as th
+from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.type_aliases import RolloutReturn, TrainFreq
+from torch.nn import functional
 
-from ns3sched.agents.base import Agent
-from ns3sched.agents.dqn.policy import QPolicy
-from ns3sched.agents.dqn.priorities import PRIORITIES
-from ns3sched.agents.dqn.replay import ReplayMemory
+from ns3sched.agents.base import Agent, Policy
+from ns3sched.agents.dqn.replay import ReplayMemory, Transitions
 from ns3sched.agents.dqn.settings import QSettings
 from ns3sched.agents.features import Features
-from ns3sched.agents.network import Network
-from ns3sched.bridge.batch import Batch
+from ns3sched.agents.network import of_actions
+from ns3sched.agents.optimizer import Optimizer
+from ns3sched.agents.trained import build_network
 from ns3sched.errors import UserError
+from ns3sched.training.checkpoint import Tensors, diverged, under
 
-TARGET_PREFIX = "target."
-UPDATES = "updates"
+LOSSES = {"squared": functional.mse_loss, "huber": functional.smooth_l1_loss}
+# In packets. Widening gaps beyond this would spend the network on choices that are already plain.
+WIDE_ENOUGH = 1.0
 
 
 class DQN(Agent, sb3.DQN):  # type: ignore[misc]
-    """Deep Q-learning. Stable-Baselines3 runs the loop; acting, storing and updating work on features."""
+    """Stable-Baselines3's ``learn`` calls :meth:`collect_rollouts` and :meth:`train` in turn."""
 
     name = "dqn"
+    shared_settings = (
+        *("batch_size", "gamma", "tau", "max_grad_norm"),
+        *("train_freq", "gradient_steps", "buffer_size", "learning_starts"),
+    )
     settings: QSettings
-    policy: QPolicy  # type: ignore[assignment]
+    policy: Policy  # type: ignore[assignment]
     memory: ReplayMemory
-    # The step of the environment that the memory has got to.
-    _remembered: Batch | None = None
 
-    def _algorithm_options(self) -> dict[str, Any]:
-        settings = self.settings
-        return {
-            "policy": QPolicy,
-            "policy_kwargs": {"layout": self.layout, "settings": settings},
-            "batch_size": settings.batch_size,
-            "gamma": settings.gamma,
-            "train_freq": settings.train_freq,
-            "gradient_steps": settings.gradient_steps,
-            # The memory replaces the parent's buffer, and after resuming it has to fill again.
-            "buffer_size": 1,
-            "learning_starts": 0,
-            "target_update_interval": settings.worlds,
-        }
-
-    @property
-    def network(self) -> Network:
-        return self.policy.q_net
+    def _setup_model(self) -> None:
+        super()._setup_model()
+        self.policy.optimizer = Optimizer(self.network, "adam", epsilon=1e-8)
+        self.target = build_network(type(self.network), self.layout, self.settings.width).requires_grad_(
+            False
+        )
+        self.target.load_state_dict(self.network.state_dict())
+        self._pairs: list[list[th.Tensor]] = [list(each.parameters()) for each in (self.target, self.network)]
+        self._convert_train_freq()
 
     def set_random_seed(self, seed: int | None = None) -> None:
         super().set_random_seed(seed)
         self._rng = np.random.default_rng(np.random.randint(2**32))
 
-    def training_state(self) -> dict[str, th.Tensor]:
-        target = self.policy.q_net_target.state_dict(prefix=TARGET_PREFIX)
-        return super().training_state() | target | {UPDATES: th.tensor(self._n_updates)}
-
-    def restore_training_state(self, tensors: Mapping[str, th.Tensor]) -> None:
-        rest, target = dict(tensors), self.policy.q_net_target
-        target.load_state_dict({name: rest.pop(TARGET_PREFIX + name) for name in target.state_dict()})
-        self._n_updates = int(rest.pop(UPDATES))
-        super().restore_training_state(rest)
-
-    def _setup_learn(self, *args: Any, **kwargs: Any) -> Any:
-        prepared = super()._setup_learn(*args, **kwargs)
-        if self._remembered is not self.scheduling_env.batch:
-            self._start_memory()
-        self._update_current_progress_remaining(self.num_timesteps, self._total_timesteps)
-        self._on_step()
-        return prepared
-
-    def _start_memory(self) -> None:
-        """Begin afresh: after a reset, or a step that was not stored, the latest transitions lead nowhere."""
-        settings, priorities = self.settings, None
-        if settings.priority in PRIORITIES:
-            priorities = PRIORITIES[settings.priority](
-                ReplayMemory.places_for(settings.buffer_size, self.n_envs, settings.return_steps),
-                settings.priority_alpha,
-                settings.priority_beta,
-                settings.priority_epsilon,
-            )
-        self._remembered = self.scheduling_env.batch
-        self._features = self.network.encode(self._remembered.observations)
-        self.memory = ReplayMemory(settings.buffer_size, self._features, settings.return_steps, priorities)
-        self._steps_remembered = 0
-
-    def _epsilon_greedy(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
-        """The actions, and where they are not the best known. Each world flips a coin of its own."""
-        best = self.network.best_actions(features)
+    def explore(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
+        """Epsilon-greedy actions, and where they are not the best known. Each world flips its own coin."""
+        best = self.network.evaluate(features)[0].argmax(axis=1)
         actions = best.copy()
         exploring = np.flatnonzero(self._rng.random(len(best)) < self.exploration_rate)
         if len(exploring):
@@ -98,53 +61,100 @@ class DQN(Agent, sb3.DQN):  # type: ignore[misc]
             actions[exploring] = (self._rng.random(allowed.shape) + allowed).argmax(axis=1)
         return actions, actions != best
 
-    def _explore(self, observations: np.ndarray) -> np.ndarray:
-        return self._epsilon_greedy(self.network.encode(observations))[0]
-
-    def _sample_action(self, *_: Any, **__: Any) -> tuple[np.ndarray, np.ndarray]:
-        actions, self._explored = self._epsilon_greedy(self._features)
-        return actions, actions
-
-    def _store_transition(
+    def collect_rollouts(  # type: ignore[override]
         self,
-        replay_buffer: Any,
-        buffer_action: np.ndarray,
-        new_obs: Any,
-        reward: np.ndarray,
-        dones: np.ndarray,
-        infos: Any,
-    ) -> None:
-        batch, settings = self.scheduling_env.batch, self.settings
-        after, goes_on = self.network.encode(batch.observations), ~dones
-        rewards = reward + (after.outlook * goes_on - self._features.outlook)
-        discounts = settings.gamma ** (batch.elapsed_slots if settings.discount_by_time else 1) * goes_on
-        self.memory.add(buffer_action, self._explored, rewards, discounts, after)
-        self._last_obs, self._features, self._remembered = new_obs, after, batch
-        self._steps_remembered += self.n_envs
-
-    def _on_step(self) -> None:
-        rounds = self.num_timesteps // self.n_envs
-        self.exploration_rate = self.settings.epsilon(rounds, self._current_progress_remaining)
+        env: Any,
+        callback: BaseCallback,
+        train_freq: TrainFreq,
+        log_interval: int | None = None,
+        **_: Any,
+    ) -> RolloutReturn:
+        """Play ``train_freq`` steps of every world into the memory."""
+        callback.on_rollout_start()
+        if not hasattr(self, "memory") or self.memory.latest is not self.player.features():
+            # After a reset, the latest transitions would lead nowhere.
+            self.memory = ReplayMemory(self.settings, self.player.features())
+        steps, episodes, goes_on = 0, self._episode_num, True
+        while goes_on and steps < train_freq.frequency * self.n_envs:
+            self.exploration_rate = self.settings.epsilon(
+                self.num_timesteps // self.n_envs, self.budget_left()
+            )
+            actions, explored = self.explore(self.player.features())
+            step, goes_on = self.play(actions, callback)
+            self.memory.add(step, explored)
+            steps += self.n_envs
         self.logger.record("rollout/exploration_rate", self.exploration_rate)
+        if log_interval and self._episode_num // log_interval > episodes // log_interval:
+            self.dump_logs()
+        if goes_on:
+            callback.on_rollout_end()
+        return RolloutReturn(steps, self._episode_num - episodes, goes_on)
 
     def train(self, gradient_steps: int, batch_size: int = 100) -> None:
-        if self._steps_remembered <= self.settings.learning_starts:
+        """Update the network on so many samples of the memory."""
+        # The memory is not saved, so after resuming it has to fill again.
+        if self.memory.added <= self.learning_starts:
             return
-        self._update_learning_rate(self.policy.optimizer)
+        learning_rate = self.lr_schedule(self.budget_left())
         for _ in range(gradient_steps):
             batch = self.memory.sample(batch_size, self._rng)
-            loss, errors = self.policy.update(batch)
-            if not math.isfinite(loss):
-                raise UserError(
-                    f"training diverged by step {self.num_timesteps:,}: lower the setting learning_rate"
-                )
-            if self.memory.priorities is not None:
-                self.memory.priorities.update(batch.places, errors.numpy())
+            loss, errors = self.loss(batch)
+            if not math.isfinite(loss.item()):
+                raise diverged(self.num_timesteps)
+            self.policy.optimizer.descend(loss, learning_rate, self.max_grad_norm)
+            self.memory.prioritize(batch.places, errors)
             self._n_updates += 1
             if self._n_updates % self.settings.target_interval == 0:
-                self.policy.move_target()
-            self.logger.record_mean("train/loss", loss)
+                self.move_target()
+            self.logger.record_mean("train/loss", loss.item())
+        self.logger.record("train/learning_rate", learning_rate)
         self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
+
+    def loss(self, batch: Transitions) -> tuple[th.Tensor, np.ndarray]:
+        """The loss under the importance weights, and each transition's TD error."""
+        targets = self.targets(batch)
+        q_values = of_actions(self.q_values(batch.before, *self.network(batch.before)), batch.actions)
+        losses = LOSSES[self.settings.loss](q_values, targets, reduction="none")
+        return losses @ th.from_numpy(batch.weights / len(targets)), (targets - q_values.detach()).numpy()
+
+    def targets(self, batch: Transitions) -> th.Tensor:
+        """What the Q-values of the actions taken should be: Sharma et al.'s equation 3, if ``double``."""
+        next_q = self.q_values(batch.after, *map(th.from_numpy, self.target.evaluate(batch.after)))
+        chooser = self.network.evaluate(batch.after)[0] if self.settings.double else next_q.numpy()
+        next_values = of_actions(next_q, chooser.argmax(axis=1))
+        targets = th.from_numpy(batch.returns) + th.from_numpy(batch.discounts) * next_values
+        if self.settings.action_gap:
+            # Bellemare et al. 2016. Most choices change the misses by far less than a target's noise.
+            scores = th.from_numpy(self.target.evaluate(batch.before)[0])
+            shortfalls = scores.amax(dim=1) - of_actions(scores, batch.actions)
+            targets -= self.settings.action_gap * shortfalls.clamp(max=WIDE_ENOUGH)
+        return targets
+
+    def q_values(self, features: Features, scores: th.Tensor, values: th.Tensor) -> th.Tensor:
+        """From a network's outputs; far below any other where an action is not allowed."""
+        if not self.settings.dueling:
+            return scores
+        allowed = features.allowed[:, : scores.shape[1]]
+        shares = th.from_numpy(allowed / allowed.sum(axis=1, keepdims=True, dtype=np.float32))
+        return scores + (values - (scores * shares).sum(dim=1)).unsqueeze(1)
+
+    def move_target(self) -> None:
+        """Polyak's update, in one call where Stable-Baselines3's makes two for each tensor."""
+        with th.no_grad():
+            th._foreach_lerp_(self._pairs[0], self._pairs[1], self.tau)
+
+    def training_state(self) -> dict[str, th.Tensor]:
+        return self.target.state_dict(prefix="target.") | {"updates": th.tensor(self._n_updates)}
+
+    def restore_training_state(self, tensors: Tensors) -> None:
+        self.target.load_state_dict(under("target", tensors))
+        self._n_updates = int(tensors["updates"])
+
+    def load_replay_buffer(self, *_: Any, **__: Any) -> NoReturn:
+        """The memory holds features, and a pickle would run code as it loads."""
+        raise UserError(f"{self.name} neither saves nor loads its replay buffer: it refills it by playing")
+
+    save_replay_buffer = load_replay_buffer
 
 
 class DDQN(DQN):

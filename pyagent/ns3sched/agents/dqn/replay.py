@@ -4,10 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ns3sched.agents.dqn.priorities import ProportionalPriorities
+from ns3sched.agents.dqn.priorities import PRIORITIES, ProportionalPriorities
+from ns3sched.agents.dqn.settings import QSettings
 from ns3sched.agents.features import Features, first_rows, spans
+from ns3sched.agents.play import Step
 
-# Room for this many queued packets a decision. Longer queues shorten the memory instead of enlarging it.
+# Room for this many rows a decision. More of them shorten the memory instead of enlarging it.
 ROWS_A_DECISION = 8
 
 
@@ -69,51 +71,39 @@ class FeatureRing:
 class ReplayMemory:
     """Stores each decision's features once, for the transitions that leave it and those that reach it.
 
-    :param capacity: transitions to keep; see :meth:`places_for`
+    A return gathers ``return_steps`` rewards, or fewer where an episode ends or the agent explores.
+
     :param first: the decision that each world faces now
-    :param return_steps: rewards that a return gathers, fewer where an episode ends or the agent explores
-    :param priorities: sized by :meth:`places_for`; None draws uniformly
     """
 
-    def __init__(
-        self, capacity: int, first: Features, return_steps: int, priorities: ProportionalPriorities | None
-    ) -> None:
-        self.priorities = priorities
-        self._worlds, self._return_steps = len(first), return_steps
-        size = self.places_for(capacity, len(first), return_steps)
+    def __init__(self, settings: QSettings, first: Features) -> None:
+        self.latest, self.added = first, 0
+        self._worlds, self._return_steps = worlds, return_steps = len(first), settings.return_steps
+        # Whole steps of all worlds, enough for a return, and one more for the decisions now faced.
+        size = (max(-(-settings.buffer_size // worlds), return_steps) + 1) * worlds
+        self.priorities: ProportionalPriorities | None = None
+        if settings.priority in PRIORITIES:
+            numbers = settings.priority_alpha, settings.priority_beta, settings.priority_epsilon
+            self.priorities = PRIORITIES[settings.priority](size, *numbers)
         self._features = FeatureRing(size, first, least_steps=return_steps + 1)
         self._features.append(first)
         self._actions, self._after = np.zeros((2, size), np.int64)
         self._returns, self._discounts = np.zeros((2, size), np.float32)
         self._gathering = np.zeros(0, np.int64)
 
-    @staticmethod
-    def places_for(capacity: int, worlds: int, return_steps: int) -> int:
-        """Whole steps of all worlds, enough for a return, and one more for the decisions now faced."""
-        return (max(-(-capacity // worlds), return_steps) + 1) * worlds
-
     def __len__(self) -> int:
         return self._features.end - self._worlds - self._features.oldest
 
-    def add(
-        self,
-        actions: np.ndarray,
-        explored: np.ndarray,
-        rewards: np.ndarray,
-        discounts: np.ndarray,
-        after: Features,
-    ) -> None:
-        """Record a step of every world.
-
-        :param explored: where the action was not the best known, so earlier returns stop short of it
-        :param discounts: what the future counts for after this step; 0 where the episode ended
-        """
+    def add(self, step: Step, explored: np.ndarray) -> None:
+        """Record a step. Earlier returns stop short of an action that ``explored``."""
+        rewards, discounts = step.rewards, step.discounts
+        self.latest, self.added = step.after, self.added + self._worlds
         ring, worlds = self._features, self._worlds
         first, oldest = ring.end - worlds, ring.oldest
-        ring.append(after)
+        ring.append(step.after)
         decisions = np.arange(first, first + worlds)
         places = decisions % ring.size
-        self._actions[places] = actions
+        self._actions[places] = step.actions
         self._returns[places] = rewards
         self._discounts[places] = discounts
         self._after[places] = after_places = (decisions + worlds) % ring.size
@@ -127,6 +117,11 @@ class ReplayMemory:
             self._after[open_places] = after_places[world]
         if self.priorities is not None:
             self.priorities.replace(places, np.arange(oldest, ring.oldest) % ring.size)
+
+    def prioritize(self, places: np.ndarray, errors: np.ndarray) -> None:
+        """Take in the TD errors of a sample."""
+        if self.priorities is not None:
+            self.priorities.update(places, errors)
 
     def sample(self, count: int, rng: np.random.Generator) -> Transitions:
         ring = self._features

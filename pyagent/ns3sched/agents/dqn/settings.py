@@ -1,16 +1,17 @@
 """The settings of the Q-learning agents, and their presets."""
 
-import dataclasses
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
-from ns3sched.agents.settings import Settings, between, horizon_slots, one_of
+from pydantic import Field, NonNegativeInt, PositiveInt
+
+from ns3sched import models
+from ns3sched.agents.settings import Settings, Share
 
 if TYPE_CHECKING:
     from ns3sched.bridge.layout import Layout
 
 
-@dataclasses.dataclass(frozen=True, kw_only=True)
-class QSettings(Settings):
+class QSettings(Settings, frozen=True):
     """A *round* is one step of every world.
 
     :param double: let the network choose the next action, and its target copy value it
@@ -18,7 +19,6 @@ class QSettings(Settings):
     :param action_gap: advantage learning: take this share of an action's shortfall off its target
     :param return_steps: rewards in a target before it falls back on the target network
     :param loss: of the TD error
-    :param max_grad_norm: longer gradients are shortened to this; 0 never does
     :param batch_size: transitions in an update
     :param buffer_size: transitions in the replay buffer
     :param learning_starts: transitions that the buffer holds before the first update
@@ -28,31 +28,30 @@ class QSettings(Settings):
     :param tau: the share of the way to the network that it moves; 1 copies
     :param exploration: epsilon falls in a straight line over ``exploration_fraction`` of the budget, or
         geometrically, by ``epsilon_decay`` a round
-    :param priority: how transitions are drawn; see ``q_priorities`` for its three numbers
+    :param priority: how transitions are drawn; see ``priorities`` for its three numbers
     """
 
     double: bool
     dueling: bool
-    action_gap: float = between(0, 1)
-    return_steps: int = between(1, 1000)
-    loss: str = one_of("squared", "huber")
-    max_grad_norm: float = between(0)
-    batch_size: int = between(1, 2**16)
-    buffer_size: int = between(1, 10**7)
-    learning_starts: int = between(0)
-    train_freq: int = between(1)
-    gradient_steps: int = between(1)
-    target_interval: int = between(1)
-    tau: float = between(0, 1)
-    exploration: str = one_of("linear", "geometric")
-    epsilon_start: float = between(0, 1)
-    epsilon_end: float = between(0, 1)
-    exploration_fraction: float = between(1e-6, 1)
-    epsilon_decay: float = between(0, 1)
-    priority: str = one_of("uniform", "proportional", "rank")
-    priority_alpha: float = between(0, 1)
-    priority_beta: float = between(0, 1)
-    priority_epsilon: float = between(1e-9, 1)
+    action_gap: Share
+    return_steps: int = Field(ge=1, le=1000)
+    loss: Literal["squared", "huber"]
+    batch_size: int = Field(ge=1, le=2**16)
+    buffer_size: int = Field(ge=1, le=10**7)
+    learning_starts: NonNegativeInt
+    train_freq: PositiveInt
+    gradient_steps: PositiveInt
+    target_interval: PositiveInt
+    tau: Share
+    exploration: Literal["linear", "geometric"]
+    epsilon_start: Share
+    epsilon_end: Share
+    exploration_fraction: float = Field(ge=1e-6, le=1)
+    epsilon_decay: Share
+    priority: Literal["uniform", "proportional", "rank"]
+    priority_alpha: Share
+    priority_beta: Share
+    priority_epsilon: float = Field(ge=1e-9, le=1)
 
     @classmethod
     def from_preset(cls, agent: str, preset: str, layout: "Layout") -> Self:
@@ -60,12 +59,12 @@ class QSettings(Settings):
             "double": agent != "dqn",
             "priority": "proportional" if agent == "ddqn-per" else "uniform",
         }
+        learning = models.part(layout.model, "learning")
         if preset == "tuned":
-            chosen = _tuned(layout)
-        elif agent == "dqn":
-            chosen = _ROY_GROSS
+            chosen = _tuned(layout.actions, learning.dqn_settings(layout))
         else:
-            chosen = _SHARMA | {"learning_rate": 8e-6 if agent == "ddqn-per" else 9e-6}
+            sharma = _SHARMA | {"learning_rate": 8e-6 if agent == "ddqn-per" else 9e-6}
+            chosen = (_ROY_GROSS if agent == "dqn" else sharma) | {"network": learning.PAPER_NETWORKS[agent]}
         return cls(**_COMMON | algorithm | chosen)
 
     def epsilon(self, rounds: int, progress_remaining: float) -> float:
@@ -100,7 +99,6 @@ _COMMON: dict[str, Any] = {
 _ROY_GROSS: dict[str, Any] = {
     "steps": 100_000,
     "worlds": 1,
-    "network": "relu-places",
     "width": 64,
     "learning_rate": 0.001,
     "batch_size": 64,
@@ -115,7 +113,6 @@ _ROY_GROSS: dict[str, Any] = {
 }
 
 _SHARMA: dict[str, Any] = {
-    "network": "sharma",
     "width": 26,
     "batch_size": 64,
     "loss": "squared",
@@ -131,16 +128,14 @@ _SHARMA: dict[str, Any] = {
 }
 
 
-def _tuned(layout: "Layout") -> dict[str, Any]:
-    horizon = horizon_slots(layout)
+def _tuned(actions: int, models_own: dict[str, Any]) -> dict[str, Any]:
+    """The model gives at least its network and its discount."""
     return {
         "steps": 2_000_000,
         "worlds": 256,
-        "network": "shared",
         "width": 32,
         "learning_rate": 0.002,
         "anneal": True,
-        "gamma": 1 - 1 / horizon,
         "discount_by_time": True,
         "dueling": True,
         "action_gap": 0.9,
@@ -149,9 +144,10 @@ def _tuned(layout: "Layout") -> dict[str, Any]:
         "loss": "squared",
         "max_grad_norm": 0.0,
         # A transition stores a byte for each action, and many streams have thousands.
-        "buffer_size": min(200_000, 10**8 // layout.actions),
+        "buffer_size": min(200_000, 10**8 // actions),
         "learning_starts": 5000,
         "tau": 0.05,
         # About one random action within the horizon: with more, it learns to schedule around its own slips.
-        "epsilon_end": min(0.01, 1 / horizon),
+        "epsilon_end": min(0.01, 1 - models_own["gamma"]),
+        **models_own,
     }

@@ -5,23 +5,19 @@ import torch as th
 from torch import nn
 
 from ns3sched.agents.features import Features, spans
-from ns3sched.agents.network import Network, linear
+from ns3sched.agents.network import BuiltInNetwork, linear
 from ns3sched.bridge.layout import Layout
-from ns3sched.models.downlink.packet_features import PacketEncoder
 
 
-class PacketNetwork(Network):
+class PacketNetwork(BuiltInNetwork):
     """Embeds each packet. Their sum is the context of each packet's score, of waiting and of the value."""
 
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
-        self.encoder = PacketEncoder(layout)
-        empty = self.encode(np.zeros((1, layout.size), dtype=np.float32))
-        assert empty.rows is not None
         self.embed = nn.Sequential(
-            linear(empty.rows.shape[1], width), nn.ReLU(True), linear(width, width), nn.ReLU(True)
+            linear(self.native.row_size, width), nn.ReLU(True), linear(width, width), nn.ReLU(True)
         )
-        self.pool = nn.Sequential(linear(width + empty.summary.shape[1], width, gain=1), nn.ReLU(True))
+        self.pool = nn.Sequential(linear(width + self.native.summary_size, width, gain=1), nn.ReLU(True))
         self.own_part = linear(width, width, gain=1)
         self.context_part = linear(width, width, gain=1)
         self.send_head = linear(width, 1, gain=0.01)
@@ -29,12 +25,14 @@ class PacketNetwork(Network):
         self.wait_head = linear(width, 1, gain=0.01)
         self.value_head = linear(width, 1, gain=0.1)
 
-    def encode(self, observations: np.ndarray) -> Features:
-        return self.encoder(observations)
+    def scored_actions(self, features: Features) -> int:
+        """Waiting, and the longest queue's packets: usually a small part of the visible ones."""
+        assert features.counts is not None
+        return int(features.counts.max(initial=0)) + 1
 
     def assess(self, features: Features) -> tuple[th.Tensor, th.Tensor]:
         assert features.counts is not None
-        counts, decisions, actions = features.counts, len(features), self.layout.actions
+        counts, decisions, actions = features.counts, len(features), self.scored_actions(features)
         decision = th.from_numpy(np.arange(decisions).repeat(counts))
         embedded = self.embed(th.from_numpy(features.rows))
         total = embedded.new_zeros(decisions, embedded.shape[1]).index_add_(0, decision, embedded)

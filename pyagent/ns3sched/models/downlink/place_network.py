@@ -6,7 +6,7 @@ import numpy as np
 import torch as th
 from torch import nn
 
-from ns3sched.agents.features import Features
+from ns3sched.agents.features import Decisions, Features
 from ns3sched.agents.network import Network, linear
 from ns3sched.bridge.layout import Layout
 from ns3sched.errors import UserError
@@ -52,10 +52,10 @@ class PlaceNetwork(Network):
     def fitted_to(self) -> dict[str, object]:
         return {"users": len(self.buffer_packets), "buffer_packets": self.buffer_packets.tolist()}
 
-    def encode(self, observations: np.ndarray) -> Features:
+    def encode(self, decisions: Decisions) -> Features:
         """The summary holds the state, then the place that each action stands for."""
         # The paper plays one world with a packet or two queued: plain Python beats NumPy's overhead there.
-        layout, state_size = self.layout, FEATURES * self.places
+        layout, observations, state_size = self.layout, decisions.observations, FEATURES * self.places
         summary = np.zeros((len(observations), state_size + layout.actions), dtype=np.float32)
         slots = layout.field(observations, "time_s") * (1e9 / layout.slot_ns / SLOTS_A_UNIT)
         queued = layout.field(observations, "queued").astype(np.int64)

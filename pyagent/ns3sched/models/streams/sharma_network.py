@@ -5,11 +5,11 @@ import torch as th
 from torch import nn
 from torch.nn import functional
 
-from ns3sched.agents.features import Features
+from ns3sched.agents.features import Decisions, Features
 from ns3sched.agents.network import Network
 from ns3sched.bridge.layout import Layout
-from ns3sched.models.streams.stream_features import BITS_A_KIBIT
 
+BITS_A_KIBIT = 1024
 HIDDEN_LAYERS = 10
 LEAK = 0.01
 # Of |h|, when |h|^2 has mean 1.
@@ -42,8 +42,8 @@ class SharmaNetwork(Network):
     def fitted_to(self) -> dict[str, object]:
         return {"splits": self.layout.constants["split_rates"].tolist()}
 
-    def encode(self, observations: np.ndarray) -> Features:
-        layout, count = self.layout, len(observations)
+    def encode(self, decisions: Decisions) -> Features:
+        layout, observations, count = self.layout, decisions.observations, len(decisions.masks)
         queues = layout.field(observations, "backlog_kibit") * self.packets_a_kibit
         amplitudes = (np.sqrt(layout.field(observations, "gain")) - RAYLEIGH_MEAN) / RAYLEIGH_SPREAD
         arrival = layout.field(observations, "arrival_kibit")[:, None] * self.packets_a_kibit

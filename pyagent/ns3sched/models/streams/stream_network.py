@@ -5,14 +5,16 @@ import torch as th
 from torch import nn
 
 from ns3sched.agents.features import Features
-from ns3sched.agents.network import Network, linear
+from ns3sched.agents.network import BuiltInNetwork, linear
 from ns3sched.bridge.layout import Layout
-from ns3sched.models.streams.stream_features import RAW, StreamEncoder
 
 LOGITS_A_SHARE = 20
+# A stream's features begin with its backlog, the arriving bits and the most that it can serve now, all in
+# units of one stream's share of a slot. They say what a split would carry, and are not for the layers.
+RAW = 3
 
 
-class StreamNetwork(Network):
+class StreamNetwork(BuiltInNetwork):
     """Gives each stream a score for routing to it, and a price for its bits.
 
     An action's score is its queue's routing score plus the price of all that it would carry. The weights
@@ -21,21 +23,20 @@ class StreamNetwork(Network):
 
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
-        self.encoder = StreamEncoder(layout)
-        self.streams = self.encoder.streams
-        inputs = self.encode(np.zeros((1, layout.size), dtype=np.float32)).summary.shape[1] // self.streams
+        self.streams, inputs = layout.links, self.native.summary_size // layout.links
         self.embed = nn.Sequential(linear(inputs - RAW, width), nn.ReLU(True))
         self.own_part = linear(width, width, gain=1)
         self.context_part = linear(width, width, gain=1)
         self.refine = nn.Sequential(nn.ReLU(True), linear(width, width), nn.ReLU(True))
         self.stream_head = linear(width, 2, gain=0.01)
         self.value_head = linear(width, 1, gain=0.1)
+        # A stream can be given only a few different rates, however many splits there are.
+        splits = layout.constants["split_rates"]
+        rates, levels = np.unique(splits.astype(np.float32), return_inverse=True)
+        self.rates_in_shares = rates[:, None] / np.float32(splits[0].sum() / self.streams)
         # For each stream and split, the place of that stream's rate among all the streams' rates.
-        first_rates = np.arange(self.streams) * len(self.encoder.served)
-        self.split_parts = th.from_numpy((self.encoder.levels + first_rates).T.ravel())
-
-    def encode(self, observations: np.ndarray) -> Features:
-        return self.encoder(observations)
+        first_rates = np.arange(self.streams) * len(rates)
+        self.split_parts = th.from_numpy((levels.reshape(splits.shape) + first_rates).T.ravel())
 
     def assess(self, features: Features) -> tuple[th.Tensor, th.Tensor]:
         streams = features.summary.reshape(len(features), self.streams, -1).swapaxes(0, 1)
@@ -56,14 +57,15 @@ class StreamNetwork(Network):
     def _carried(self, streams: np.ndarray) -> tuple[th.Tensor, th.Tensor]:
         """What each stream would carry at each rate, and what more if the arrivals joined it."""
         backlog, arriving, most_served = streams[..., :RAW].transpose(2, 0, 1).copy()[:, :, None]
-        rates = self.encoder.served[:, None]
-        served = rates * (rates <= most_served)
+        served = self.rates_in_shares * (self.rates_in_shares <= most_served)
         carried = np.minimum(served, backlog)
         return th.from_numpy(carried), th.from_numpy(np.minimum(served, backlog + arriving) - carried)
 
 
 class StreamActorNetwork(StreamNetwork):
     """For scores that are logits: prices are positive, and large enough to tell splits apart at once."""
+
+    native_name = "shared-actor"
 
     def _price(self, output: th.Tensor) -> th.Tensor:
         return LOGITS_A_SHARE * nn.functional.softplus(output)

@@ -1,0 +1,105 @@
+"""An environment's steps as every agent learns from them: features, shaped rewards and discounts."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from stable_baselines3.common.vec_env import VecEnv
+
+from ns3sched.agents.features import Features
+from ns3sched.agents.network import Network
+from ns3sched.bridge.batch import Batch
+from ns3sched.envs.sb3 import SchedulingVecEnv
+from ns3sched.errors import UserError
+
+WRAPPERS = (
+    "our agents learn from the simulator's own observations and actions, which a wrapper here changes. "
+    "Wrappers may watch, change rewards and forbid actions; for other inputs, give the agent your own network"
+)
+
+
+class Step(NamedTuple):
+    """One step of every world.
+
+    :param rewards: with the change of the features' outlook added
+    :param discounts: what the future counts for after this step; 0 where the episode ended
+    """
+
+    before: Features
+    actions: np.ndarray
+    rewards: np.ndarray
+    discounts: np.ndarray
+    counterfactual_rewards: np.ndarray
+    after: Features
+
+
+class Player:
+    """Steps an environment from ``make_sb3_env``, wrapped or not.
+
+    ``shown`` is what the latest step gave, under the names that Stable-Baselines3's callbacks expect.
+    """
+
+    def __init__(
+        self, env: VecEnv, inner: SchedulingVecEnv, network: Network, discount_by_time: bool
+    ) -> None:
+        self.env, self.inner, self.network, self.discount_by_time = env, inner, network, discount_by_time
+        self.shown: dict[str, Any] = {}
+        #: Nobody looks at the observations, so they need no padding.
+        self.unwatched = False
+        self._batch: Batch | None = None
+        self._bare = type(env) is SchedulingVecEnv
+        # The outlook is in the simulator's rewards, and means nothing beside a wrapper's.
+        self._own_rewards = True
+
+    def features(self) -> Features:
+        """The decisions that the worlds face now."""
+        if self._batch is not self.inner.batch:
+            self._batch = self.inner.batch
+            self._features = self.network.encode(self._batch)
+            if not self._bare:
+                self._features = self._features.obeying(self._batch.masks, self._callers_masks())
+        return self._features
+
+    def step(self, actions: np.ndarray, gamma: float) -> Step:
+        """Take these actions, one in each world."""
+        before = self.features()
+        if self._bare and self.unwatched:
+            self.inner.step_async(actions)
+            rewards = self.inner.wait_for_batch().rewards
+        else:
+            rewards = self._step_in_full(actions)
+        batch, after = self.inner.batch, self.features()
+        goes_on = ~batch.terminated
+        if self._own_rewards:
+            rewards = rewards + (after.outlook * goes_on - before.outlook)
+        discounts = gamma ** (batch.elapsed_slots if self.discount_by_time else 1) * goes_on
+        return Step(
+            before, actions, rewards, discounts.astype(np.float32), batch.counterfactual_rewards, after
+        )
+
+    def _step_in_full(self, actions: np.ndarray) -> np.ndarray:
+        inner, steps = self.inner, self.inner.steps_taken
+        observations, rewards, dones, infos = self.env.step(actions.copy())
+        self.shown = {"actions": actions, "new_obs": observations, "rewards": rewards, "dones": dones}
+        self.shown["infos"] = infos
+        if not self._bare:
+            layout, batch = inner.layout, inner.batch
+            in_use = np.arange(layout.rows) < batch.row_counts[:, None]
+            if not (
+                inner.steps_taken == steps + 1
+                and np.array_equal(inner.sent_actions, actions)
+                and np.array_equal(dones, batch.terminated)
+                and np.array_equal(layout.header(observations), batch.headers)
+                and np.array_equal(layout.table(observations)[in_use], batch.rows)
+            ):
+                raise UserError(WRAPPERS)
+            self._own_rewards &= np.array_equal(rewards, batch.rewards)
+        return np.asarray(rewards, np.float32)
+
+    def _callers_masks(self) -> np.ndarray:
+        """sb3-contrib asks through ``env_method``, which passes by a wrapper's own ``action_masks``."""
+        masks, layer = np.asarray(self.env.env_method("action_masks"), bool), self.env
+        while layer is not self.inner:
+            if hasattr(type(layer), "action_masks"):
+                masks = masks & np.asarray(layer.action_masks(), bool)  # type: ignore[attr-defined]
+            layer = layer.venv  # type: ignore[attr-defined]
+        return masks

@@ -1,0 +1,40 @@
+"""How our agents learn the streams. ``models.plain.learning`` explains the names."""
+
+from typing import Any
+
+import numpy as np
+
+from ns3sched.bridge.layout import Layout
+from ns3sched.models.plain import learning as plain
+
+NETWORKS = plain.NETWORKS | {
+    "shared": f"{__package__}.stream_network:StreamNetwork",
+    "shared-actor": f"{__package__}.stream_network:StreamActorNetwork",
+    "sharma": f"{__package__}.sharma_network:SharmaNetwork",
+}
+PAPER_NETWORKS = {"ddqn": "sharma", "ddqn-per": "sharma"}
+
+LEAST_WORLDS, MOST_WORLDS = 16, 512
+# One step's work for the network. Where a decision is more work, fewer worlds keep updates frequent.
+ACTIONS_A_STEP = 2**18
+
+
+def actor_critic_settings(layout: Layout) -> dict[str, Any]:
+    worlds = min(max(ACTIONS_A_STEP // layout.actions, LEAST_WORLDS), MOST_WORLDS)
+    # Most slots decide little, so an update needs more of them than on the downlink.
+    sizes = {"steps": 32_000 * worlds, "worlds": worlds, "n_steps": 32, "batch_size": 4 * worlds}
+    return sizes | {"network": "shared-actor", "gamma": _gamma(layout, deadlines=1.5)}
+
+
+def dqn_settings(layout: Layout) -> dict[str, Any]:
+    return {"network": "shared", "gamma": _gamma(layout, deadlines=2)}
+
+
+def _gamma(layout: Layout, deadlines: float) -> float:
+    """A decision matters for about so many deadlines."""
+    return 1 - 1 / (deadlines * float(layout.constants["deadline_slots"]) + 2)
+
+
+def masks(layout: Layout, observations: np.ndarray, given: np.ndarray | None) -> np.ndarray:
+    first_queue = np.arange(layout.actions) < len(layout.constants["split_rates"])
+    return (layout.field(observations, "arrivals")[:, None] > 0) | first_queue
