@@ -144,7 +144,7 @@ def test_learning_goes_on_from_where_a_callback_stopped_it():
         agent.learn(10**6, StopTrainingOnMaxEpisodes(1))
         observations = agent.scheduling_env.batch.observations
         agent.learn(4, reset_num_timesteps=False)
-    sample = agent.memory.sample(200, np.random.default_rng(0))
+    sample = agent.memory.sample(20_000, np.random.default_rng(0))
     latest = [np.flatnonzero(sample.places == place)[0] for place in np.unique(sample.places)[-4:]]
     assert (sample.before.summary[latest] == agent.network.features_of(observations).summary).all()
 

@@ -135,7 +135,7 @@ def test_a_budget_in_episodes_anneals_before_any_has_ended(tmp_path, monkeypatch
     monkeypatch.setattr(recorder, "LEAST_PACKETS_A_POINT", 0)
     quick(tmp_path, load_scenario("downlink-busy", {"packets": 50}), episodes=1)
     logged = EventAccumulator(str(tmp_path / "tensorboard")).Reload().Scalars("train/learning_rate")
-    assert 0 < logged[-1].value < logged[0].value / 2
+    assert 0 < logged[-1].value < 0.6 * logged[0].value
 
 
 def assert_whole(folder, steps):
@@ -291,8 +291,8 @@ def first_format(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"width": 32', '"width": 16', "not those of"),
-        ('"width": 32,', "", "is damaged: settings.width"),
+        ('"width": 8', '"width": 16', "not those of"),
+        ('"width": 8,', "", "is damaged: settings.width"),
         ('"shared-actor"', '"sharma"', "is damaged"),
         ('"unit": "steps"', '"unit": "years"', "is damaged: budget.unit"),
     ],

@@ -16,20 +16,24 @@ from ns3sched.progress import progress_bar
 from ns3sched.storage import write_atomically
 
 BASELINE_PACKETS = 32_000
-BASELINE_SECONDS = 0.5
+# With many streams, or very long episodes, the baselines would otherwise take longer than training.
+BASELINE_WORK, BASELINE_SECONDS = 2**22, 5.0  # packets times actions; for each baseline
 
 
 def baseline_miss_rates(worlds: Worlds, seed: int, *, progress: bool) -> dict[str, float]:
-    """Each baseline's miss rate on the first training episodes, or on as much of them as a moment allows."""
-    episodes, rates = max(BASELINE_PACKETS // worlds.layout.packets, 1), {}
-    with progress_bar("baselines", len(worlds.layout.baselines), "baselines", show=progress) as bar:
-        for name in worlds.layout.baselines:
-            settled, missed, enough = 0, 0, time.monotonic() + BASELINE_SECONDS
+    """Each baseline's miss rate on the first training episodes, if it finishes one in time."""
+    layout, rates = worlds.layout, {}
+    episodes = max(min(BASELINE_PACKETS, BASELINE_WORK // layout.actions) // layout.packets, 1)
+    with progress_bar("baselines", len(layout.baselines), "baselines", show=progress) as bar:
+        for name in layout.baselines:
+            offered, on_time, too_late = 0, 0, time.monotonic() + BASELINE_SECONDS
             for batch in worlds.play(name, seed, "train", episodes=episodes):
-                settled, missed = settled + int(batch.settled.sum()), missed + int(batch.missed.sum())
-                if settled and time.monotonic() > enough:
+                offered += int(batch.finished["offered"].sum())
+                on_time += int(batch.finished["on_time"].sum())
+                if time.monotonic() > too_late:
                     break
-            rates[name] = missed / settled
+            if offered:
+                rates[name] = 1 - on_time / offered
             bar.update()
     return rates
 
