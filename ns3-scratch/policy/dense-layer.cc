@@ -17,7 +17,7 @@ struct DenseKernel
     const DenseLayer::Block* blocks;
     std::size_t inputCount;
     std::size_t stride;
-    Rows inputs;
+    const Rows& inputs;
     float* outputs;
     bool relu;
     const float* shift;
@@ -89,7 +89,7 @@ struct DenseKernel
 
 struct SumKernel
 {
-    Rows rows;
+    const Rows& rows;
     float scale;
     float* sum;
 

@@ -70,6 +70,13 @@ RunWide(const Kernel& kernel)
 }
 #endif
 
+template <typename Kernel>
+__attribute__((noinline)) void
+RunNarrow(const Kernel& kernel)
+{
+    kernel.template Run<NarrowLanes>();
+}
+
 /// Calls kernel.Run<Lanes>() with the widest lanes that this processor has.
 template <typename Kernel>
 void
@@ -82,7 +89,7 @@ RunKernel(const Kernel& kernel)
         return;
     }
 #endif
-    kernel.template Run<NarrowLanes>();
+    RunNarrow(kernel);
 }
 
 } // namespace ns3sched::policy
