@@ -1,3 +1,4 @@
+import contextlib
 import csv
 import json
 import os
@@ -7,10 +8,12 @@ import sys
 import threading
 import time
 
+import psutil
 import pytest
+from distributed import Client
 
 import ns3sched
-from dask_clusters import loopback_cluster
+from dask_clusters import loopback_cluster, plain_scheduler
 from ns3sched.cli import main
 from ns3sched.errors import UserError
 from ns3sched.experiments.sweep.folder import open_sweep_folder
@@ -139,7 +142,7 @@ from pathlib import Path
 def last_allowed(observations, masks):
     gate = Path(os.environ.get("GATE", "no gate"))
     if gate.is_dir():
-        (gate / str(os.getpid())).touch()
+        (gate / str(os.getppid())).touch()
         while not (gate / "open").exists():
             time.sleep(0.01)
     return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1)
@@ -148,7 +151,7 @@ def last_allowed(observations, masks):
 
 def test_losing_a_worker_and_the_users_files_midway_gives_the_local_results(sweep, tmp_path):
     text = SMALL.replace(
-        "seeds", 'policies = ["policy.py:last_allowed"]\nself_contained = true\nseeds'
+        "seeds = 2", 'policies = ["policy.py:last_allowed"]\nself_contained = true\nseeds = 1'
     ).replace(
         "[set]", 'unset = ["users.0.rate_pps", "users.0.size_bytes"]\n[set]\n"users.0.trace" = "traffic.csv"'
     )
@@ -159,7 +162,7 @@ def test_losing_a_worker_and_the_users_files_midway_gives_the_local_results(swee
 
     def kill_a_busy_worker():
         deadline = time.monotonic() + 120
-        while len(busy := list(gate.iterdir())) < 2 and time.monotonic() < deadline:
+        while not (busy := list(gate.iterdir())) and time.monotonic() < deadline:
             time.sleep(0.01)
         os.kill(int(busy[0].name), signal.SIGKILL)
         for name in ("traffic.csv", "policy.py", "mine.toml"):
@@ -167,15 +170,15 @@ def test_losing_a_worker_and_the_users_files_midway_gives_the_local_results(swee
         (gate / "open").touch()
 
     sweep(text, out="local", where=("--workers", "1"))
-    with loopback_cluster(0) as cluster:
-        command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+    with plain_scheduler() as address, Client(address, set_as_default=False) as client:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", address]
         command += ["--nthreads=1", "--no-nanny", "--no-dashboard", "--host=127.0.0.1"]
         environment = os.environ | {"GATE": str(gate), "TMPDIR": str(tmp_path)}
         workers = [subprocess.Popen(command, cwd=gate, env=environment) for _ in range(2)]
         try:
-            cluster.wait_for_workers(2, timeout=120)
+            client.wait_for_workers(2, timeout=120)
             threading.Thread(target=kill_a_busy_worker, daemon=True).start()
-            sweep(text, out="remote", where=("--scheduler", cluster.scheduler_address))
+            sweep(text, out="remote", where=("--scheduler", address))
             assert {worker.poll() for worker in workers} == {None, -signal.SIGKILL}
         finally:
             for worker in workers:
@@ -183,3 +186,34 @@ def test_losing_a_worker_and_the_users_files_midway_gives_the_local_results(swee
                 worker.wait()
     for name in ("results.csv", "summary.csv"):
         assert (tmp_path / "remote" / name).read_bytes() == (tmp_path / "local" / name).read_bytes()
+
+
+def test_sigterm_leaves_no_process_and_no_scratch_file(tmp_path):
+    (tmp_path / "policy.py").write_text(KILLED)
+    (tmp_path / "sweep.toml").write_text(
+        'scenarios = ["downlink-busy"]\nbaselines = []\npolicies = ["policy.py:last_allowed"]\nepisodes = 1'
+    )
+    gate, scratch = tmp_path / "gate", tmp_path / "tmp"
+    gate.mkdir()
+    scratch.mkdir()
+    command = [sys.executable, "-m", "ns3sched", "sweep", "sweep.toml", "--out=out", "--workers=1"]
+    environment = os.environ | {"GATE": str(gate), "TMPDIR": str(scratch)}
+    with subprocess.Popen(
+        command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, process_group=0
+    ) as sweep:
+        while not any(gate.iterdir()):
+            assert sweep.poll() is None
+            time.sleep(0.05)
+        family = psutil.Process(sweep.pid).children(recursive=True)
+        os.killpg(sweep.pid, signal.SIGTERM)
+        said = sweep.communicate()[1]
+    assert sweep.returncode == 128 + signal.SIGTERM
+    assert b"Traceback" not in said and b"Warning" not in said
+    deadline = time.monotonic() + 60
+    for process in family:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            while process.status() != psutil.STATUS_ZOMBIE:
+                assert time.monotonic() < deadline, process.cmdline()
+                time.sleep(0.05)
+    assert not [path for path in scratch.rglob("*") if path.is_file() and not path.name.endswith("lock")]
+    assert sorted(path.name for path in (tmp_path / "out").rglob("*")) == ["cells", "sweep.json"]

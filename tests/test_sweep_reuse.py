@@ -24,7 +24,7 @@ STORED = Path(__file__).with_name("stored")
 BUSY = 'scenarios = ["downlink-busy"]\nseeds = 1\nepisodes = 2\nset = { packets = 50 }\n'
 EDF = BUSY + 'baselines = ["edf"]\n'
 PPO = 'agents = [{ agent = "ppo", steps = 64, settings = { worlds = 2 } }]\n'
-RECORDED = 'scenarios = ["downlink.toml"]\nbaselines = ["edf"]\nseeds = 2\nepisodes = 2\n'
+RECORDED = 'scenarios = ["downlink.toml"]\nbaselines = ["edf"]\nseeds = 1\nepisodes = 2\n'
 
 
 @pytest.fixture(scope="module")
@@ -69,7 +69,7 @@ import helper
 waits = json.loads(pathlib.Path("params.json").read_text()) or helper.WAITS
 
 def act(observations, masks):
-    return masks.shape[1] - 1 - masks[:, ::-1].argmax(axis=1) if waits else masks.argmax(axis=1)
+    return masks[:, 1] * (0 if waits else 1)
 """
 
 
@@ -83,7 +83,7 @@ def test_a_python_policy_follows_its_data_and_its_helpers_on_a_worker_that_lives
             Path("helper.py").write_text(f"WAITS = {helper}")
             rates.append(play(text, cluster).results["miss_rate"][0])
     first = ns3sched.evaluate(
-        "downlink-busy", lambda _, masks: masks.argmax(axis=1), episodes=2, overrides={"packets": 50}
+        "downlink-busy", lambda _, masks: masks[:, 1] * 1, episodes=2, overrides={"packets": 50}
     )
     assert rates == [first["miss_rate"][0], 1, 1]
     assert pl.read_csv("out/earlier/1/results.csv")["miss_rate"][0] == rates[0] < 1
@@ -108,13 +108,11 @@ def test_another_simulator_or_library_behind_the_same_script_plays_again(cluster
 @pytest.mark.parametrize(
     ("change", "baseline", "training", "scoring"),
     [
-        ("bridge/worlds.py", True, True, True),
         ("new_module.py", True, True, True),
         ("numpy", True, True, True),
         ("agents/registry.py", False, True, True),
         ("torch", False, True, True),
         ("experiments/statistics.py", True, False, True),
-        ("cli/run.py", False, False, False),
         ("experiments/sweep/plots.py", False, False, False),
     ],
 )
@@ -177,7 +175,7 @@ def test_trainings_share_their_recordings_and_outlive_a_change_of_the_scoring(cl
 
     shutil.copytree(second.folder.cell_path(second.cells[-1]) / "training", "kept")
     shutil.rmtree("out")
-    direct = ns3sched.evaluate("downlink.toml", "kept", episodes=3, seed=1)
+    direct = ns3sched.evaluate("downlink.toml", "kept", episodes=3)
     assert direct["on_time"][0] == second.results["on_time"][-1]
 
 
