@@ -1,17 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-#include "gym/baseline-session.h"
-#include "gym/batch-session.h"
-#include "gym/ns3gym-session.h"
-
+#include "ns3/baseline-session.h"
+#include "ns3/batch-session.h"
+#include "ns3/ns3gym-session.h"
 #include "ns3/rng-seed-manager.h"
 #include "ns3/simulator.h"
 
+#include <csignal>
 #include <iostream>
 #include <random>
 #include <unistd.h>
 
 using namespace ns3;
+using namespace ns3::sched;
 
 namespace
 {
@@ -38,7 +39,7 @@ ServeAgent(const Options& options)
     {
         Plan plan;
         plan.seed = options.seed == NO_SEED ? std::random_device()() : options.seed;
-        plan.pool = options.pool == "test" ? Pool::TEST : Pool::TRAIN;
+        plan.pool = options.pool == "test" ? EpisodePool::TEST : EpisodePool::TRAIN;
         plan.pcapPrefix = options.pcapPrefix.empty() ? "" : options.pcapPrefix + '-';
         session.Serve(link, plan, RngSeedManager::GetRun());
     }
@@ -56,6 +57,14 @@ Complain(const std::exception& error, int status)
 int
 main(int argc, char* argv[])
 {
+    // The first process of a container gets no signal that it does not handle.
+    if (getpid() == 1)
+    {
+        for (const int number : {SIGINT, SIGTERM})
+        {
+            std::signal(number, [](int received) { _exit(128 + received); });
+        }
+    }
     int status = 0;
     try
     {
@@ -71,10 +80,6 @@ main(int argc, char* argv[])
         }
     }
     catch (const UserMistake& mistake)
-    {
-        status = Complain(mistake, 2);
-    }
-    catch (const ClockOverflow& mistake)
     {
         status = Complain(mistake, 2);
     }

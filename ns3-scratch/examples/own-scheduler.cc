@@ -3,7 +3,7 @@
 // A scheduler of your own. Linked into the simulator, it is a policy by its TypeId's name:
 //   ns3sched run downlink-busy --simulator PATH/own-scheduler --policy ns3::LeastSlack
 
-#include "model/downlink-scheduler.h"
+#include "ns3/downlink-scheduler.h"
 
 namespace ns3
 {

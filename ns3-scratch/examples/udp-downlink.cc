@@ -3,9 +3,8 @@
 // The downlink under ns-3's own IP stack: stock UDP clients on the access point send to a server on
 // each user, and FlowMonitor counts what arrives beside the transmitter's own outcomes.
 
-#include "helper/downlink-helper.h"
-
 #include "ns3/command-line.h"
+#include "ns3/downlink-helper.h"
 #include "ns3/flow-monitor-helper.h"
 #include "ns3/internet-stack-helper.h"
 #include "ns3/ipv4-address-helper.h"

@@ -2,12 +2,13 @@
 
 #include "agent-link.h"
 
-#include "../helper/settings.h"
 #include "raw-array.h"
+
+#include "ns3/scenario-settings.h"
 
 #include <climits>
 
-namespace ns3
+namespace ns3::sched
 {
 
 bool
@@ -106,4 +107,4 @@ AgentLink::SayLastWords(const google::protobuf::Message& message)
     }
 }
 
-} // namespace ns3
+} // namespace ns3::sched

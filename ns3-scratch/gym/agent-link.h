@@ -7,7 +7,7 @@
 #include <string>
 #include <zmq.hpp>
 
-namespace ns3
+namespace ns3::sched
 {
 
 /// The simulator's end of the conversation: it asks, and the agent answers.
@@ -43,6 +43,6 @@ class AgentLink
     bool m_awaitsAnswer{false};
 };
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_AGENT_LINK_H

@@ -2,15 +2,15 @@
 
 #include "baseline-session.h"
 
-#include "../helper/scheduler-factory.h"
 #include "world.h"
 
 #include "ns3/rng-seed-manager.h"
 
+#include <algorithm>
 #include <iomanip>
 #include <iostream>
 
-namespace ns3
+namespace ns3::sched
 {
 namespace
 {
@@ -27,6 +27,14 @@ PrintRow(const std::string& policy, const std::array<Count, 5>& counts, const Ra
     std::cout << ' ' << std::setw(10) << missRate << std::endl;
 }
 
+/// A policy may name a folder.
+std::string
+ToFileName(std::string policy)
+{
+    std::replace(policy.begin(), policy.end(), '/', '_');
+    return policy;
+}
+
 } // namespace
 
 void
@@ -41,18 +49,21 @@ PlayBaselines(Options options)
             options.policies.push_back(baseline.name);
         }
     }
+    World world(*scenario);
     std::vector<Plan> plans(options.policies.size());
     for (std::size_t i = 0; i < plans.size(); ++i)
     {
         plans[i].seed = options.seed == NO_SEED ? 0 : options.seed;
-        plans[i].pool = options.pool == "train" ? Pool::TRAIN : Pool::TEST;
-        plans[i].baseline = MakeSchedulerFactory(*scenario, options.policies[i]);
+        plans[i].pool = options.pool == "train" ? EpisodePool::TRAIN : EpisodePool::TEST;
+        plans[i].baseline =
+            MakeSchedulerSource(*scenario, world.GetTransmitter(), options.policies[i]);
         plans[i].pcapPrefix =
-            options.pcapPrefix.empty() ? "" : options.pcapPrefix + '-' + options.policies[i] + '-';
+            options.pcapPrefix.empty()
+                ? ""
+                : options.pcapPrefix + '-' + ToFileName(options.policies[i]) + '-';
     }
 
     const uint64_t firstEpisode = RngSeedManager::GetRun();
-    World world(*scenario);
     PrintRow<std::string>("policy",
                           {"offered", "on_time", "late", "expired", "overflow"},
                           "miss_rate");
@@ -63,7 +74,7 @@ PlayBaselines(Options options)
         {
             world.Begin(plans[i], firstEpisode + episode);
             world.Play(INT64_MAX / 2);
-            const OutcomeCounts& counts = world.GetNetwork().transmitter->GetCounts();
+            const OutcomeCounts& counts = world.GetTransmitter().GetCounts();
             totals[0] += counts.offered;
             for (std::size_t outcome = 0; outcome < counts.byOutcome.size(); ++outcome)
             {
@@ -76,4 +87,4 @@ PlayBaselines(Options options)
     }
 }
 
-} // namespace ns3
+} // namespace ns3::sched

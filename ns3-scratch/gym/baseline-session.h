@@ -3,14 +3,14 @@
 #ifndef NS3SCHED_BASELINE_SESSION_H
 #define NS3SCHED_BASELINE_SESSION_H
 
-#include "options.h"
+#include "simulator-options.h"
 
-namespace ns3
+namespace ns3::sched
 {
 
 /// Plays the policies that the options name, with no agent, and prints a table of their outcomes.
 void PlayBaselines(Options options);
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_BASELINE_SESSION_H

@@ -2,10 +2,11 @@
 
 #include "batch-session.h"
 
+#include "message-conversions.h"
 #include "raw-array.h"
 #include "world-group.h"
 
-namespace ns3
+namespace ns3::sched
 {
 namespace
 {
@@ -64,10 +65,6 @@ Converse(AgentLink& link, ns3sched::Request& request)
         {
             reply.set_mistake(mistake.what());
         }
-        catch (const ClockOverflow& mistake)
-        {
-            reply.set_mistake(mistake.what());
-        }
         link.Ask(reply, request);
         reply.clear_version();
         reply.clear_mistake();
@@ -94,4 +91,4 @@ ServeBatches(AgentLink& link, ns3sched::Request& request)
     }
 }
 
-} // namespace ns3
+} // namespace ns3::sched

@@ -6,12 +6,12 @@
 #include "agent-link.h"
 #include "ns3sched.pb.h"
 
-namespace ns3
+namespace ns3::sched
 {
 
 /// Serves an agent that asked for batches, from its first request until it says stop.
 void ServeBatches(AgentLink& link, ns3sched::Request& request);
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_BATCH_SESSION_H

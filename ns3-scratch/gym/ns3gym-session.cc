@@ -2,9 +2,10 @@
 
 #include "ns3gym-session.h"
 
+#include "message-conversions.h"
 #include "raw-array.h"
 
-namespace ns3
+namespace ns3::sched
 {
 namespace
 {
@@ -26,15 +27,16 @@ ToJsonList(const std::vector<T>& values, Format format)
 
 Ns3GymSession::Ns3GymSession(Settings settings)
     : m_scenario(Scenario::Read(settings)),
-      m_observer(Observer::Make(*m_scenario))
+      m_world(*m_scenario),
+      m_observer(m_world.GetTransmitter().CreateObserver())
 {
 }
 
 uint32_t
 Ns3GymSession::GetObservationSize() const
 {
-    const ns3sched::Layout& layout = m_observer->GetLayout();
-    return layout.header_fields_size() + layout.rows() * layout.row_fields_size();
+    const auto& layout = m_observer->GetLayout();
+    return layout.headerFields.size() + layout.rows * layout.rowFields.size();
 }
 
 void
@@ -49,24 +51,22 @@ Ns3GymSession::DescribeSpaces(ns3opengym::SimInitMsg& init) const
     init.mutable_obsspace()->mutable_space()->PackFrom(observations);
 
     ns3opengym::DiscreteSpace actions;
-    actions.set_n(static_cast<int32_t>(m_observer->GetLayout().actions()));
+    actions.set_n(static_cast<int32_t>(m_observer->GetLayout().actions));
     init.mutable_actspace()->set_type(ns3opengym::Discrete);
     init.mutable_actspace()->mutable_space()->PackFrom(actions);
 }
 
 ns3opengym::EnvStateMsg
-Ns3GymSession::GetState(const World& world,
-                        World::Step step,
-                        const std::vector<float>& counterfactuals) const
+Ns3GymSession::GetState(World::Step step, const std::vector<float>& counterfactuals) const
 {
-    const ns3sched::Layout& layout = m_observer->GetLayout();
-    std::vector<float> header(layout.header_fields_size());
+    const auto& layout = m_observer->GetLayout();
+    std::vector<float> header(layout.headerFields.size());
     std::vector<float> rows;
-    std::vector<uint8_t> mask(layout.actions());
-    mask[0] = 1;
-    if (world.IsPlaying())
+    std::vector<uint8_t> mask(layout.actions);
+    mask[0] = m_world.IsPlaying() ? 0 : 1;
+    if (m_world.IsPlaying())
     {
-        m_observer->Observe(world.GetNetwork(), header.data(), rows, mask.data());
+        m_observer->Observe(m_world.GetTransmitter(), header.data(), rows, mask.data());
     }
     ns3opengym::BoxDataContainer observation;
     observation.set_dtype(ns3opengym::FLOAT);
@@ -79,8 +79,8 @@ Ns3GymSession::GetState(const World& world,
     state.mutable_obsdata()->set_type(ns3opengym::Box);
     state.mutable_obsdata()->mutable_data()->PackFrom(observation);
     state.set_reward(step.reward);
-    state.set_isgameover(!world.IsPlaying());
-    state.set_reason(world.IsPlaying() ? state.SimulationEnd : state.GameOver);
+    state.set_isgameover(!m_world.IsPlaying());
+    state.set_reason(m_world.IsPlaying() ? state.SimulationEnd : state.GameOver);
     const auto formatFlag = [](uint8_t flag) { return flag != 0 ? "true" : "false"; };
     const auto formatCount = [](float count) {
         return std::to_string(static_cast<int64_t>(count));
@@ -100,33 +100,32 @@ Ns3GymSession::ReadAction(const ns3opengym::EnvActMsg& answer) const
     {
         throw ProtocolError("malformed message: an action must be a DiscreteDataContainer");
     }
-    m_observer->CheckAction(action.data());
+    CheckAction(m_observer->GetLayout(), action.data());
     return action.data();
 }
 
 void
 Ns3GymSession::Serve(AgentLink& link, const Plan& plan, uint64_t episode)
 {
-    World world(*m_scenario);
-    world.Begin(plan, episode);
-    std::vector<float> counterfactuals(m_observer->GetLayout().actions());
+    m_world.Begin(plan, episode);
+    std::vector<float> counterfactuals(m_observer->GetLayout().actions);
     ns3opengym::EnvActMsg answer;
-    link.Ask(GetState(world, {}, counterfactuals), answer);
+    link.Ask(GetState({}, counterfactuals), answer);
     while (!answer.stopsimreq())
     {
         std::fill(counterfactuals.begin(), counterfactuals.end(), 0);
-        if (!world.IsPlaying())
+        if (!m_world.IsPlaying())
         {
             // Game over does not stop an ns3-gym simulator, but this one has no events left.
-            ns3opengym::EnvStateMsg end = GetState(world, {}, counterfactuals);
+            ns3opengym::EnvStateMsg end = GetState({}, counterfactuals);
             end.set_reason(end.SimulationEnd);
             link.Ask(end, answer);
             return;
         }
-        m_observer->Imagine(world.GetNetwork(), counterfactuals.data());
-        const World::Step step = world.Act(ReadAction(answer));
-        link.Ask(GetState(world, step, counterfactuals), answer);
+        m_observer->Imagine(m_world.GetTransmitter(), counterfactuals.data());
+        const World::Step step = m_world.Act(ReadAction(answer));
+        link.Ask(GetState(step, counterfactuals), answer);
     }
 }
 
-} // namespace ns3
+} // namespace ns3::sched

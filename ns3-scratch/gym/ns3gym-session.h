@@ -5,10 +5,9 @@
 
 #include "agent-link.h"
 #include "ns3gym.pb.h"
-#include "observer.h"
 #include "world.h"
 
-namespace ns3
+namespace ns3::sched
 {
 
 /// One episode for a stock ns3-gym agent, in exactly that protocol.
@@ -24,16 +23,16 @@ class Ns3GymSession
     void Serve(AgentLink& link, const Plan& plan, uint64_t episode);
 
   private:
-    ns3opengym::EnvStateMsg GetState(const World& world,
-                                     World::Step step,
+    ns3opengym::EnvStateMsg GetState(World::Step step,
                                      const std::vector<float>& counterfactuals) const;
     uint32_t ReadAction(const ns3opengym::EnvActMsg& answer) const;
     uint32_t GetObservationSize() const;
 
     std::unique_ptr<Scenario> m_scenario;
-    std::unique_ptr<Observer> m_observer;
+    World m_world;
+    std::unique_ptr<DeadlineObserver> m_observer;
 };
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_NS3GYM_SESSION_H

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace ns3
+namespace ns3::sched
 {
 
 PacketWatch::PacketWatch(const Network& network,
@@ -64,4 +64,4 @@ PacketWatch::RecordOutcome(const PacketRecord& record, Outcome outcome, int64_t 
     }
 }
 
-} // namespace ns3
+} // namespace ns3::sched

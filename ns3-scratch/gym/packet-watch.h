@@ -3,11 +3,12 @@
 #ifndef NS3SCHED_PACKET_WATCH_H
 #define NS3SCHED_PACKET_WATCH_H
 
-#include "../helper/scenario.h"
-#include "../helper/trace-connections.h"
 #include "ns3sched.pb.h"
 
-namespace ns3
+#include "ns3/deadline-scenario.h"
+#include "ns3/trace-connections.h"
+
+namespace ns3::sched
 {
 
 /// Follows one packet through an episode: its outcome, and the choices at some decisions.
@@ -35,6 +36,6 @@ class PacketWatch
     TraceConnections m_connections;
 };
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_PACKET_WATCH_H

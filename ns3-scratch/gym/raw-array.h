@@ -11,7 +11,7 @@
 #include <type_traits>
 #include <vector>
 
-namespace ns3
+namespace ns3::sched
 {
 
 static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "Raw arrays travel little-endian");
@@ -52,6 +52,6 @@ GetDtype()
     return std::string{'<', kind} + std::to_string(sizeof(T));
 }
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_RAW_ARRAY_H

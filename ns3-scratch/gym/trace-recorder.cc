@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace ns3
+namespace ns3::sched
 {
 namespace
 {
@@ -61,7 +61,8 @@ class TableWriter
 } // namespace
 
 TraceRecorder::TraceRecorder(const Network& network, int64_t episode)
-    : m_episode(episode)
+    : m_episode(episode),
+      m_linkColumns(network.channel->GetColumns())
 {
     m_connections.Connect(network.transmitter,
                           "Outcome",
@@ -70,11 +71,8 @@ TraceRecorder::TraceRecorder(const Network& network, int64_t episode)
                           "Decision",
                           MakeCallback(&TraceRecorder::RecordDecision, this));
     m_connections.Connect(network.channel,
-                          "LinkChange",
+                          "Report",
                           MakeCallback(&TraceRecorder::RecordLink, this));
-    m_hasGains = m_connections.Connect(network.channel,
-                                       "Gain",
-                                       MakeCallback(&TraceRecorder::RecordGain, this));
 }
 
 void
@@ -91,16 +89,13 @@ TraceRecorder::RecordOutcome(const PacketRecord& record, Outcome outcome, int64_
 }
 
 void
-TraceRecorder::RecordLink(int64_t slot, uint16_t link, LinkState state)
+TraceRecorder::RecordLink(int64_t slot, uint16_t link, const double* values)
 {
-    m_links.push_back(
-        {slot, state.rateBps, static_cast<int16_t>(link), static_cast<uint8_t>(state.good)});
-}
-
-void
-TraceRecorder::RecordGain(int64_t slot, uint16_t stream, double gain)
-{
-    m_gains.push_back({slot, gain, static_cast<int16_t>(stream)});
+    m_links.push_back({slot, static_cast<int16_t>(link)});
+    for (std::size_t column = 0; column < m_linkColumns.size(); ++column)
+    {
+        m_linkValues.push_back(values[column]);
+    }
 }
 
 void
@@ -122,7 +117,7 @@ TraceRecorder::RecordReward(float reward)
 std::size_t
 TraceRecorder::GetNRows() const
 {
-    return m_packets.size() + m_links.size() + m_gains.size() + m_decisions.size();
+    return m_packets.size() + m_links.size() + m_decisions.size();
 }
 
 void
@@ -141,20 +136,20 @@ TraceRecorder::Flush(ns3sched::Batch& batch)
         .Add("start_ns", &PacketRow::startNs)
         .Add("end_ns", &PacketRow::endNs)
         .Add("outcome", &PacketRow::outcome);
-    if (m_hasGains)
+    TableWriter channel(batch, 1, "channel", m_links, m_episode);
+    channel.Add("slot", &LinkRow::slot).Add("link", &LinkRow::link);
+    for (std::size_t index = 0; index < m_linkColumns.size(); ++index)
     {
-        TableWriter(batch, 1, "channel", m_gains, m_episode)
-            .Add("slot", &GainRow::slot)
-            .Add("link", &GainRow::link)
-            .Add("gain", &GainRow::gain);
-    }
-    else
-    {
-        TableWriter(batch, 1, "channel", m_links, m_episode)
-            .Add("slot", &LinkRow::slot)
-            .Add("link", &LinkRow::link)
-            .Add("rate_bps", &LinkRow::rateBps)
-            .Add("good", &LinkRow::good);
+        const SlottedChannel::Column& column = m_linkColumns[index];
+        const auto addAs = [&](auto zero) {
+            channel.Add(column.name.c_str(), [&](const LinkRow& row) {
+                return static_cast<decltype(zero)>(
+                    m_linkValues[(&row - m_links.data()) * m_linkColumns.size() + index]);
+            });
+        };
+        column.type == column.REAL   ? addAs(0.0)
+        : column.type == column.FLAG ? addAs(uint8_t{})
+                                     : addAs(int64_t{});
     }
     TableWriter(batch, 2, "decisions", m_decisions, m_episode)
         .Add("decision", &DecisionRow::decision)
@@ -164,8 +159,8 @@ TraceRecorder::Flush(ns3sched::Batch& batch)
         .Add("reward", &DecisionRow::reward);
     m_packets.clear();
     m_links.clear();
-    m_gains.clear();
+    m_linkValues.clear();
     m_decisions.clear();
 }
 
-} // namespace ns3
+} // namespace ns3::sched

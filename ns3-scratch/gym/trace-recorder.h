@@ -3,12 +3,12 @@
 #ifndef NS3SCHED_TRACE_RECORDER_H
 #define NS3SCHED_TRACE_RECORDER_H
 
-#include "../helper/scenario.h"
-#include "../helper/trace-connections.h"
-#include "../model/downlink-link.h"
 #include "ns3sched.pb.h"
 
-namespace ns3
+#include "ns3/deadline-scenario.h"
+#include "ns3/trace-connections.h"
+
+namespace ns3::sched
 {
 
 /// Gathers the rows of one episode's three trace tables from a network's trace sources.
@@ -43,15 +43,6 @@ class TraceRecorder
     struct LinkRow
     {
         int64_t slot;
-        int64_t rateBps;
-        int16_t link;
-        uint8_t good;
-    };
-
-    struct GainRow
-    {
-        int64_t slot;
-        double gain;
         int16_t link;
     };
 
@@ -65,19 +56,18 @@ class TraceRecorder
     };
 
     void RecordOutcome(const PacketRecord& record, Outcome outcome, int64_t endNs);
-    void RecordLink(int64_t slot, uint16_t link, LinkState state);
-    void RecordGain(int64_t slot, uint16_t stream, double gain);
+    void RecordLink(int64_t slot, uint16_t link, const double* values);
 
     int64_t m_episode;
-    bool m_hasGains;
+    std::vector<SlottedChannel::Column> m_linkColumns;
     std::vector<PacketRow> m_packets;
     std::vector<LinkRow> m_links;
-    std::vector<GainRow> m_gains;
+    std::vector<double> m_linkValues; ///< row after row
     std::vector<DecisionRow> m_decisions;
     DecisionRow m_openDecision{};
     TraceConnections m_connections;
 };
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_TRACE_RECORDER_H

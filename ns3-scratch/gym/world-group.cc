@@ -2,10 +2,10 @@
 
 #include "world-group.h"
 
-#include "../helper/scheduler-factory.h"
+#include "message-conversions.h"
 #include "raw-array.h"
 
-namespace ns3
+namespace ns3::sched
 {
 namespace
 {
@@ -27,49 +27,34 @@ GetRowsToHold(std::size_t world, std::size_t worlds)
 }
 
 uint32_t
-CheckSize(uint64_t worlds, const Scenario& scenario, const ns3sched::Layout& layout)
+CheckSize(uint64_t worlds, uint64_t worldsInAll, const ns3sched::Layout& layout)
 {
     const uint64_t numbers = uint64_t{layout.rows()} * layout.row_fields_size() + layout.actions();
-    const uint64_t most =
-        std::min({MAX_WORLDS, MAX_WORLD_LINKS / scenario.GetNLinks(), MAX_BATCH_NUMBERS / numbers});
-    if (worlds < 1 || worlds > most)
+    const uint64_t most = std::min(
+        {MAX_WORLDS, MAX_WORLD_LINKS / std::max(layout.links(), 1U), MAX_BATCH_NUMBERS / numbers});
+    if (worlds < 1 || std::max(worlds, worldsInAll) > most)
     {
         throw UserMistake("worlds: must be from 1 to " + std::to_string(most) +
                           " with this many users, streams and actions, not " +
-                          std::to_string(worlds));
+                          std::to_string(std::max(worlds, worldsInAll)));
     }
     return most;
 }
 
 } // namespace
 
-Settings
-ReadSettings(const ns3sched::Scenario& message)
-{
-    Settings settings;
-    for (const auto& setting : message.settings())
-    {
-        settings.values[setting.first] = setting.second;
-    }
-    for (const auto& recording : message.recordings())
-    {
-        RecordedColumns& columns = settings.recordings[recording.first];
-        ReadBytes(recording.second.gap_ns(), columns.gapNs);
-        ReadBytes(recording.second.size_bytes(), columns.sizeBytes);
-        ReadBytes(recording.second.deadline_ns(), columns.deadlineNs);
-        ReadBytes(recording.second.rate_bps(), columns.rateBps);
-    }
-    return settings;
-}
-
 WorldGroup::WorldGroup(Settings settings, uint32_t worlds, uint32_t worldsInAll)
-    : m_scenario(Scenario::Read(settings)),
-      m_observer(Observer::Make(*m_scenario)),
-      m_layout(m_observer->GetLayout())
+    : m_scenario(Scenario::Read(settings))
 {
-    m_layout.set_most_worlds(CheckSize(std::max(worlds, worldsInAll), *m_scenario, m_layout));
+    m_observer = m_worlds.emplace_back(*m_scenario).GetTransmitter().CreateObserver();
+    WriteLayout(m_observer->GetLayout(), m_layout);
+    m_layout.set_most_worlds(CheckSize(worlds, worldsInAll, m_layout));
     m_layout.mutable_defaults()->insert(settings.defaults.begin(), settings.defaults.end());
-    for (uint32_t i = 0; i < worlds; ++i)
+    for (const Scenario::Baseline& baseline : m_scenario->GetBaselines())
+    {
+        m_layout.add_baselines(baseline.name);
+    }
+    while (m_worlds.size() < worlds)
     {
         m_worlds.emplace_back(*m_scenario);
     }
@@ -95,12 +80,16 @@ WorldGroup::ReadPlan(const ns3sched::Start& start) const
     {
         throw ProtocolError("malformed message: episodes must advance, and stay below 2^51");
     }
-    const bool anyAction = !start.baseline().empty() && m_layout.model() == "downlink";
-    for (const ns3sched::Intervention& intervention : start.interventions())
+    const DeadlineNetDevice& device = m_worlds.front().GetTransmitter();
+    const bool anyAction = !start.baseline().empty() && device.TakesAnyAction();
+    for (const auto* changes : {&start.interventions(), &start.pins()})
     {
-        if (intervention.action() >= m_layout.actions() && !anyAction)
+        for (const ns3sched::Intervention& change : *changes)
         {
-            throw UserMistake("there is no action " + std::to_string(intervention.action()));
+            if (change.action() >= m_layout.actions() && !anyAction)
+            {
+                throw UserMistake("there is no action " + std::to_string(change.action()));
+            }
         }
     }
     if (start.watch_packet() >= m_layout.packets())
@@ -109,26 +98,22 @@ WorldGroup::ReadPlan(const ns3sched::Start& start) const
                           std::to_string(m_layout.packets() - 1));
     }
 
-    Plan plan{start.seed(),
-              start.test_pool() ? Pool::TEST : Pool::TRAIN,
-              std::nullopt,
-              m_layout.actions(),
-              start.trace(),
-              start.pcap_prefix(),
-              start.watch_packet(),
-              {start.watch_decisions().begin(), start.watch_decisions().end()},
-              {}};
+    Plan plan;
+    plan.seed = start.seed();
+    plan.pool = start.test_pool() ? EpisodePool::TEST : EpisodePool::TRAIN;
+    plan.watchedActions = anyAction ? UINT32_MAX : m_layout.actions();
+    plan.trace = start.trace();
+    plan.pcapPrefix = start.pcap_prefix();
+    plan.watchPacket = start.watch_packet();
+    plan.watchDecisions.assign(start.watch_decisions().begin(), start.watch_decisions().end());
+    std::sort(plan.watchDecisions.begin(), plan.watchDecisions.end());
     for (const ns3sched::Intervention& pin : start.pins())
     {
-        if (pin.action() >= m_layout.actions() && !anyAction)
-        {
-            throw UserMistake("there is no action " + std::to_string(pin.action()));
-        }
         plan.pins[pin.decision()] = pin.action();
     }
     if (!start.baseline().empty())
     {
-        plan.baseline = MakeSchedulerFactory(*m_scenario, start.baseline());
+        plan.baseline = MakeSchedulerSource(*m_scenario, device, start.baseline());
     }
     return plan;
 }
@@ -167,7 +152,6 @@ WorldGroup::Step(const std::string& actions, ns3sched::Batch& batch)
         }
         else
         {
-            m_worlds[(world + 1) % m_worlds.size()].Prefetch();
             StepAgent(world, m_actions[world], batch);
         }
         Observe(world);
@@ -212,13 +196,13 @@ WorldGroup::StepAgent(std::size_t world, int32_t action, ns3sched::Batch& batch)
         BeginEpisode(world, m_episodes[world] + m_start.stride());
         return;
     }
-    m_observer->CheckAction(action);
+    CheckAction(m_observer->GetLayout(), action);
     World& playing = m_worlds[world];
     if (playing.IsPlaying())
     {
         if (m_start.counterfactuals())
         {
-            m_observer->Imagine(playing.GetNetwork(),
+            m_observer->Imagine(playing.GetTransmitter(),
                                 &m_counterfactuals[world * m_layout.actions()]);
         }
         const World::Step step = playing.Act(action);
@@ -234,7 +218,7 @@ void
 WorldGroup::PlayBaseline(std::size_t world, ns3sched::Batch& batch)
 {
     // Restarting the random streams costs about as much for each link as ten decisions do.
-    const auto restartWork = static_cast<int64_t>(10 * m_scenario->GetNLinks());
+    const auto restartWork = 10 * int64_t{m_layout.links()};
     int64_t work = std::max<int64_t>(BASELINE_WORK / static_cast<int64_t>(m_worlds.size()), 1000);
     while (work > 0 && m_worlds[world].IsPlaying())
     {
@@ -258,7 +242,7 @@ WorldGroup::Report(std::size_t world, ns3sched::Batch& batch)
         return;
     }
 
-    const OutcomeCounts& counts = played.GetNetwork().transmitter->GetCounts();
+    const OutcomeCounts& counts = played.GetTransmitter().GetCounts();
     const std::array<int64_t, 8> row{static_cast<int64_t>(world),
                                      static_cast<int64_t>(m_episodes[world]),
                                      counts.offered,
@@ -292,15 +276,15 @@ WorldGroup::Observe(std::size_t world)
         return;
     }
     uint8_t* mask = &m_masks[world * m_layout.actions()];
-    mask[0] = 1; // Even after the end, since a masked policy needs something to pick.
+    mask[0] = playing ? 0 : 1; // After the end too, a masked policy needs something to pick.
     if (playing)
     {
         const std::size_t before = m_rows.size();
-        m_observer->Observe(m_worlds[world].GetNetwork(),
-                            &m_headers[world * m_layout.header_fields_size()],
+        m_observer->Observe(m_worlds[world].GetTransmitter(),
+                            m_headers.data() + world * m_layout.header_fields_size(),
                             m_rows,
                             mask);
-        m_statuses[world].rows = (m_rows.size() - before) / m_layout.row_fields_size();
+        m_statuses[world].rows = (m_rows.size() - before) / std::max(m_layout.row_fields_size(), 1);
     }
 }
 
@@ -316,4 +300,4 @@ WorldGroup::Pack(ns3sched::Batch& batch) const
                 m_counterfactuals.size());
 }
 
-} // namespace ns3
+} // namespace ns3::sched

@@ -3,12 +3,11 @@
 #ifndef NS3SCHED_WORLD_GROUP_H
 #define NS3SCHED_WORLD_GROUP_H
 
-#include "observer.h"
 #include "world.h"
 
 #include <deque>
 
-namespace ns3
+namespace ns3::sched
 {
 
 /// The worlds of one process, stepped together: a request in, a batch out.
@@ -50,7 +49,7 @@ class WorldGroup
     void Pack(ns3sched::Batch& batch) const;
 
     std::unique_ptr<Scenario> m_scenario;
-    std::unique_ptr<Observer> m_observer;
+    std::unique_ptr<DeadlineObserver> m_observer;
     ns3sched::Layout m_layout;
     std::deque<World> m_worlds;
 
@@ -66,9 +65,6 @@ class WorldGroup
     std::vector<float> m_counterfactuals;
 };
 
-/// The settings that a message carries.
-Settings ReadSettings(const ns3sched::Scenario& message);
-
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_WORLD_GROUP_H

@@ -2,16 +2,20 @@
 
 #include "world-simulator-impl.h"
 
+#include "ns3/make-event.h"
 #include "ns3/simulator.h"
 
-namespace ns3
+#include <algorithm>
+
+namespace ns3::sched
 {
 
 TypeId
 WorldSimulatorImpl::GetTypeId()
 {
-    static const TypeId tid =
-        TypeId("ns3::WorldSimulatorImpl").SetParent<SimulatorImpl>().SetGroupName("Ns3Sched");
+    static const TypeId tid = TypeId("ns3::sched::WorldSimulatorImpl")
+                                  .SetParent<SimulatorImpl>()
+                                  .SetGroupName("Ns3Sched");
     return tid;
 }
 
@@ -28,38 +32,15 @@ WorldSimulatorImpl::Get()
     return *installed;
 }
 
-Ptr<DefaultSimulatorImpl>
-WorldSimulatorImpl::MakeInner()
-{
-    // A world has about three pending events, for which a heap in an array is the fastest.
-    static const ObjectFactory queue("ns3::PriorityQueueScheduler");
-    const auto inner = CreateObject<DefaultSimulatorImpl>();
-    inner->SetScheduler(queue);
-    return inner;
-}
-
-WorldSimulatorImpl::WorldSimulatorImpl()
-    : m_outer(MakeInner()),
-      m_selected(PeekPointer(m_outer))
-{
-}
-
-void
-WorldSimulatorImpl::Select(DefaultSimulatorImpl* inner)
-{
-    m_selected = inner != nullptr ? inner : PeekPointer(m_outer);
-}
-
-DefaultSimulatorImpl&
-WorldSimulatorImpl::GetOwner(const EventId& id) const
-{
-    return id.GetUid() == EventId::UID::DESTROY ? *m_outer : *m_selected;
-}
-
 void
 WorldSimulatorImpl::Destroy()
 {
-    m_outer->Destroy();
+    while (!m_destroyEvents.empty())
+    {
+        const EventId id = m_destroyEvents.front();
+        m_destroyEvents.pop_front();
+        id.PeekEventImpl()->Invoke();
+    }
 }
 
 bool
@@ -77,49 +58,64 @@ WorldSimulatorImpl::Stop()
 WorldSimulatorImpl::StopResult
 WorldSimulatorImpl::Stop(const Time& delay)
 {
-    return m_selected->Stop(delay);
+    return static_cast<StopResult>(Schedule(delay, MakeEvent(&WorldClock::Stop, m_selected)));
 }
 
 EventId
 WorldSimulatorImpl::Schedule(const Time& delay, EventImpl* event)
 {
-    return m_selected->Schedule(delay, event);
+    NS_ASSERT_MSG(delay.IsPositive(), "An event cannot lie in the past");
+    const uint32_t uid = m_selected->Schedule(delay.GetTimeStep(), GetContext(), event);
+    return {event, m_selected->GetSteps() + delay.GetTimeStep(), GetContext(), uid};
 }
 
 void
 WorldSimulatorImpl::ScheduleWithContext(uint32_t context, const Time& delay, EventImpl* event)
 {
-    m_selected->ScheduleWithContext(context, delay, event);
+    NS_ASSERT_MSG(delay.IsPositive(), "An event cannot lie in the past");
+    m_selected->Schedule(delay.GetTimeStep(), context, event);
 }
 
 EventId
 WorldSimulatorImpl::ScheduleNow(EventImpl* event)
 {
-    return m_selected->ScheduleNow(event);
+    return Schedule(Time(0), event);
 }
 
 EventId
 WorldSimulatorImpl::ScheduleDestroy(EventImpl* event)
 {
-    return m_outer->ScheduleDestroy(event);
+    return m_destroyEvents.emplace_back(Ptr<EventImpl>(event, false),
+                                        0,
+                                        Simulator::NO_CONTEXT,
+                                        EventId::UID::DESTROY);
 }
 
 void
 WorldSimulatorImpl::Remove(const EventId& id)
 {
-    GetOwner(id).Remove(id);
+    Cancel(id);
+    m_selected->Remove(id);
 }
 
 void
 WorldSimulatorImpl::Cancel(const EventId& id)
 {
-    GetOwner(id).Cancel(id);
+    if (!IsExpired(id))
+    {
+        id.PeekEventImpl()->Cancel();
+    }
 }
 
 bool
 WorldSimulatorImpl::IsExpired(const EventId& id) const
 {
-    return GetOwner(id).IsExpired(id);
+    if (id.GetUid() != EventId::UID::DESTROY)
+    {
+        return m_selected->IsExpired(id);
+    }
+    return id.PeekEventImpl()->IsCancelled() ||
+           std::find(m_destroyEvents.begin(), m_destroyEvents.end(), id) == m_destroyEvents.end();
 }
 
 void
@@ -131,31 +127,32 @@ WorldSimulatorImpl::Run()
 Time
 WorldSimulatorImpl::Now() const
 {
-    return m_selected->Now();
+    return TimeStep(m_selected->GetSteps());
 }
 
 Time
 WorldSimulatorImpl::GetDelayLeft(const EventId& id) const
 {
-    return GetOwner(id).GetDelayLeft(id);
+    return id.GetUid() == EventId::UID::DESTROY || IsExpired(id) ? Time(0)
+                                                                 : TimeStep(id.GetTs()) - Now();
 }
 
 Time
 WorldSimulatorImpl::GetMaximumSimulationTime() const
 {
-    return m_selected->GetMaximumSimulationTime();
+    return Time::Max();
 }
 
 void
-WorldSimulatorImpl::SetScheduler(ObjectFactory factory)
+WorldSimulatorImpl::SetScheduler(ObjectFactory /* factory */)
 {
-    m_selected->SetScheduler(factory);
+    // A WorldClock keeps its own events.
 }
 
 uint32_t
 WorldSimulatorImpl::GetSystemId() const
 {
-    return m_selected->GetSystemId();
+    return 0;
 }
 
 uint32_t
@@ -170,4 +167,4 @@ WorldSimulatorImpl::GetEventCount() const
     return m_selected->GetEventCount();
 }
 
-} // namespace ns3
+} // namespace ns3::sched

@@ -3,18 +3,21 @@
 #ifndef NS3SCHED_WORLD_SIMULATOR_IMPL_H
 #define NS3SCHED_WORLD_SIMULATOR_IMPL_H
 
-#include "ns3/default-simulator-impl.h"
+#include "world-clock.h"
 
+#include "ns3/simulator-impl.h"
+
+#include <deque>
 #include <type_traits>
 
-namespace ns3
+namespace ns3::sched
 {
 
 /**
  * Gives each world a clock and an event queue of its own.
  *
- * ns-3 has one simulator for the process. This one forwards to the selected world's, and keeps for
- * itself only what must happen once, at the end.
+ * ns-3 has one simulator for the process. This one forwards to the selected world's clock, and
+ * keeps for itself only what must happen once, at the end.
  */
 class WorldSimulatorImpl : public SimulatorImpl
 {
@@ -24,13 +27,11 @@ class WorldSimulatorImpl : public SimulatorImpl
     /// The process's simulator, installed at the first call. That must precede all use of ns-3's.
     static WorldSimulatorImpl& Get();
 
-    /// An empty simulator at time 0, for one world.
-    static Ptr<DefaultSimulatorImpl> MakeInner();
-
-    WorldSimulatorImpl();
-
-    /// \param inner from MakeInner, or null for none; it must outlive its selection
-    void Select(DefaultSimulatorImpl* inner);
+    /// \param clock null for none; it must outlive its selection
+    void Select(WorldClock* clock)
+    {
+        m_selected = clock != nullptr ? clock : &m_outer;
+    }
 
     /// Stop(delay) returns void in ns-3.37, and an EventId in 3.44.
     using StopResult = decltype(std::declval<SimulatorImpl&>().Stop(Time()));
@@ -56,12 +57,11 @@ class WorldSimulatorImpl : public SimulatorImpl
     uint64_t GetEventCount() const override;
 
   private:
-    DefaultSimulatorImpl& GetOwner(const EventId& id) const;
-
-    Ptr<DefaultSimulatorImpl> m_outer;
-    DefaultSimulatorImpl* m_selected;
+    WorldClock m_outer;
+    WorldClock* m_selected{&m_outer};
+    std::deque<EventId> m_destroyEvents;
 };
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_WORLD_SIMULATOR_IMPL_H

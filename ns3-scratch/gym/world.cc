@@ -2,14 +2,13 @@
 
 #include "world.h"
 
-#include "../model/exact-math.h"
-#include "../model/slot-noise.h"
-
+#include "ns3/exact-math.h"
 #include "ns3/log.h"
 #include "ns3/rng-seed-manager.h"
 #include "ns3/simulator.h"
+#include "ns3/slot-noise.h"
 
-namespace ns3
+namespace ns3::sched
 {
 
 NS_LOG_COMPONENT_DEFINE("DeadlineWorld");
@@ -33,19 +32,18 @@ class World::Referee : public DeadlineScheduler
 };
 
 World::World(const Scenario& scenario)
-    : m_rewardOnTime(scenario.RewardsOnTime()),
-      m_simulator(WorldSimulatorImpl::MakeInner())
 {
-    WorldSimulatorImpl::Get().Select(PeekPointer(m_simulator));
+    WorldSimulatorImpl::Get().Select(&m_clock);
     m_network = scenario.Build();
     m_network.transmitter->SetScheduler(CreateObject<Referee>(this));
     // Initializes the nodes, and stops short of starting the application, which Begin does.
     Simulator::Stop(Time(0));
-    m_simulator->Run();
+    m_clock.Run();
 }
 
 World::~World()
 {
+    m_network.transmitter->SetScheduler(nullptr);
     WorldSimulatorImpl::Get().Select(nullptr);
 }
 
@@ -62,14 +60,13 @@ void
 World::Begin(const Plan& plan, uint64_t episode, Intervention intervention)
 {
     Abandon();
-    // Nodes are kept, since ns-3 never forgets one; a new simulator drops all their events.
-    const auto simulator = WorldSimulatorImpl::MakeInner();
-    WorldSimulatorImpl::Get().Select(PeekPointer(simulator));
-    m_simulator = simulator;
+    // Nodes are kept, since ns-3 never forgets one.
+    m_clock.Reset();
+    WorldSimulatorImpl::Get().Select(&m_clock);
     NS_LOG_INFO("episode " << episode << " of seed " << plan.seed);
 
     // A new scheduler too, so that nothing it remembers can tie one episode to another.
-    m_baseline = plan.baseline ? plan.baseline->Create<DeadlineScheduler>() : nullptr;
+    m_baseline = plan.baseline ? plan.baseline() : nullptr;
     AssignStreams(plan, episode);
     if (plan.trace)
     {
@@ -80,7 +77,7 @@ World::Begin(const Plan& plan, uint64_t episode, Intervention intervention)
         m_watch = std::make_unique<PacketWatch>(m_network,
                                                 plan.watchPacket,
                                                 plan.watchDecisions,
-                                                m_baseline ? UINT32_MAX : plan.agentActions);
+                                                plan.watchedActions);
     }
     if (!plan.pcapPrefix.empty())
     {
@@ -109,7 +106,7 @@ World::AssignStreams(const Plan& plan, uint64_t episode)
     constexpr int INDEX_BITS = 14;
     const uint64_t seed =
         plan.seed >> SEED_BITS == 0 ? plan.seed : MixBits(plan.seed) >> (64 - SEED_BITS);
-    const uint64_t pool = plan.pool == Pool::TEST ? 1 : 0;
+    const uint64_t pool = plan.pool == EpisodePool::TEST ? 1 : 0;
     auto stream = static_cast<int64_t>((pool << SEED_BITS | seed) << INDEX_BITS);
 
     RngSeedManager::SetRun(episode);
@@ -132,7 +129,7 @@ World::Decide()
     if (!m_baseline || GetWork() >= m_workLimit)
     {
         m_stopped = true;
-        m_simulator->Stop();
+        m_clock.Stop();
     }
     if (!m_baseline)
     {
@@ -167,7 +164,7 @@ World::CloseStep(int64_t slot)
     m_step = {std::max<int64_t>(slot - m_stepSlot, 1),
               onTime + missed,
               missed,
-              static_cast<float>(m_rewardOnTime ? onTime : -missed)};
+              static_cast<float>(m_network.transmitter->GetReward(onTime, missed))};
     m_countsBeforeStep = counts;
     if (m_recorder)
     {
@@ -179,9 +176,8 @@ void
 World::Run()
 {
     m_stopped = false;
-    m_playing = false; // and stays so if an event throws
-    m_simulator->Run();
-    m_playing = true;
+    m_clock.Run();
+    CheckForMistakes();
     // An agent is owed one decision even in an episode that has none; Act then ends it.
     if (!m_stopped && (m_baseline || m_decisions > 0))
     {
@@ -193,7 +189,7 @@ void
 World::Finish()
 {
     const int64_t endSlot =
-        CeilDivide(m_simulator->Now().GetNanoSeconds(), m_network.transmitter->GetSlotNs());
+        CeilDivide(Simulator::Now().GetNanoSeconds(), m_network.transmitter->GetSlotNs());
     if (m_decisions == 0)
     {
         OpenStep(0, endSlot);
@@ -209,13 +205,38 @@ World::Finish()
     {
         m_capture->Close();
     }
+    CheckForMistakes();
+}
+
+void
+World::CheckForMistakes()
+{
+    std::string mistake;
+    if (m_network.traffic->IsOutOfTime())
+    {
+        mistake = TOO_LONG_FOR_THE_CLOCK;
+    }
+    else if (m_recorder && m_network.channel->HasStoppedReporting())
+    {
+        mistake = "a trace holds at most " + std::to_string(SlottedChannel::MOST_REPORTS_AT_ONCE) +
+                  " channel rows from one decision to the next: use a longer slot_ms, or no trace";
+    }
+    else if (m_capture)
+    {
+        mistake = m_capture->GetFailure();
+    }
+    if (!mistake.empty())
+    {
+        Abandon();
+        throw UserMistake(mistake);
+    }
 }
 
 World::Step
 World::Act(uint32_t action)
 {
     NS_ASSERT(m_playing && !m_baseline);
-    WorldSimulatorImpl::Get().Select(PeekPointer(m_simulator));
+    WorldSimulatorImpl::Get().Select(&m_clock);
     if (m_stopped)
     {
         m_network.transmitter->Act(OpenStep(action, m_network.transmitter->GetDecisionSlot()));
@@ -232,7 +253,7 @@ int64_t
 World::Play(int64_t work)
 {
     NS_ASSERT(m_playing && m_baseline);
-    WorldSimulatorImpl::Get().Select(PeekPointer(m_simulator));
+    WorldSimulatorImpl::Get().Select(&m_clock);
     const int64_t before = GetWork();
     m_workLimit = before + work;
     Run();
@@ -247,36 +268,6 @@ World::GetWork() const
     return m_decisions + m_network.transmitter->GetCounts().offered + rows / 4;
 }
 
-void
-World::Prefetch() const
-{
-    // Hundreds of worlds overflow the cache, and a step is a chain of pointers that each miss it.
-    // A world's objects were made one after another, so they follow its transmitter on the heap.
-    constexpr std::size_t LINE_BYTES = 64;
-    const auto fetch = [](const void* first, std::size_t bytes) {
-        for (std::size_t offset = 0; offset < bytes; offset += LINE_BYTES)
-        {
-            __builtin_prefetch(static_cast<const char*>(first) + offset);
-            asm volatile(""); // or GCC takes the loop for one without effect, and drops it
-        }
-    };
-    fetch(PeekPointer(m_simulator), sizeof(DefaultSimulatorImpl));
-    fetch(PeekPointer(m_network.channel), 4 * LINE_BYTES);
-    fetch(PeekPointer(m_network.transmitter), 128 * LINE_BYTES);
-}
-
-bool
-World::IsPlaying() const
-{
-    return m_playing;
-}
-
-const Network&
-World::GetNetwork() const
-{
-    return m_network;
-}
-
 int64_t
 World::GetDecisions() const
 {
@@ -287,7 +278,7 @@ double
 World::GetTotalReward() const
 {
     const OutcomeCounts& counts = m_network.transmitter->GetCounts();
-    return static_cast<double>(m_rewardOnTime ? counts.Get(Outcome::ON_TIME) : -counts.GetMisses());
+    return m_network.transmitter->GetReward(counts.Get(Outcome::ON_TIME), counts.GetMisses());
 }
 
 TraceRecorder*
@@ -302,4 +293,4 @@ World::GetWatch() const
     return m_watch.get();
 }
 
-} // namespace ns3
+} // namespace ns3::sched

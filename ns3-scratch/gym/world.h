@@ -3,17 +3,17 @@
 #ifndef NS3SCHED_WORLD_H
 #define NS3SCHED_WORLD_H
 
-#include "../helper/capture-file.h"
-#include "../helper/scenario.h"
 #include "packet-watch.h"
 #include "trace-recorder.h"
 #include "world-simulator-impl.h"
 
-#include "ns3/object-factory.h"
+#include "ns3/capture-file.h"
+#include "ns3/deadline-scenario.h"
+#include "ns3/scheduler-factory.h"
 
 #include <map>
 
-namespace ns3
+namespace ns3::sched
 {
 
 /// Replaces the action of one decision.
@@ -27,17 +27,18 @@ struct Intervention
 struct Plan
 {
     uint64_t seed{0};
-    Pool pool{Pool::TRAIN};
-    std::optional<ObjectFactory> baseline; ///< without one, an agent decides
-    uint32_t agentActions{0};
+    EpisodePool pool{EpisodePool::TRAIN};
+    SchedulerSource baseline; ///< without one, an agent decides
     bool trace{false};
     std::string pcapPrefix;
     int64_t watchPacket{-1};
-    std::vector<int64_t> watchDecisions;
-    std::map<int64_t, uint32_t> pins; ///< actions by decision, until an intervention changes one
+    std::vector<int64_t> watchDecisions; ///< ascending
+    uint32_t watchedActions{0};          ///< how many actions the policy chooses among
+    std::map<int64_t, uint32_t> pins;    ///< actions by decision, until an intervention changes one
 };
 
-/// One copy of a scenario with its own clock, which plays one episode after another.
+/// One copy of a scenario with its own clock, which plays one episode after another. Playing throws
+/// UserMistake for an episode that outlasts the clock, or a trace or capture that cannot be made.
 class World
 {
   public:
@@ -71,11 +72,16 @@ class World
     /// Drops any episode in progress.
     void Abandon();
 
-    /// Asks the processor to fetch this world while another runs. Only a hint: it changes nothing.
-    void Prefetch() const;
+    bool IsPlaying() const
+    {
+        return m_playing;
+    }
 
-    bool IsPlaying() const;
-    const Network& GetNetwork() const;
+    const DeadlineNetDevice& GetTransmitter() const
+    {
+        return *m_network.transmitter;
+    }
+
     int64_t GetDecisions() const;
     double GetTotalReward() const;
 
@@ -92,10 +98,10 @@ class World
     void CloseStep(int64_t slot);
     void Run();
     void Finish();
+    void CheckForMistakes();
     int64_t GetWork() const;
 
-    bool m_rewardOnTime;
-    Ptr<DefaultSimulatorImpl> m_simulator;
+    WorldClock m_clock;
     Network m_network;
     Ptr<DeadlineScheduler> m_baseline;
     Intervention m_intervention;
@@ -113,6 +119,6 @@ class World
     Step m_step;
 };
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_WORLD_H

@@ -2,8 +2,6 @@
 
 #include "capture-file.h"
 
-#include "settings.h"
-
 #include "ns3/boolean.h"
 #include "ns3/buffer.h"
 #include "ns3/trace-helper.h"
@@ -13,7 +11,7 @@
 #include <cstring>
 #include <utility>
 
-namespace ns3
+namespace ns3::sched
 {
 
 namespace
@@ -77,32 +75,36 @@ void
 CaptureFile::Close()
 {
     WritePending();
-    m_file->Close();
-    CheckFile();
+    if (m_failure.empty())
+    {
+        m_file->Close();
+        IsWritten();
+    }
 }
 
 void
 CaptureFile::WritePending()
 {
-    if (!m_file)
+    if (!m_file && m_failure.empty())
     {
         m_file = CreateObject<PcapFileWrapper>();
         m_file->SetAttribute("NanosecMode", BooleanValue(true));
         m_file->Open(m_path, std::ios::out);
-        CheckFile();
-        m_file->Init(PcapHelper::DLT_RAW, STORED_BYTES);
-        CheckFile();
+        if (IsWritten())
+        {
+            m_file->Init(PcapHelper::DLT_RAW, STORED_BYTES);
+        }
     }
     for (const auto& delivery : m_pending)
     {
         const uint64_t parts =
             (delivery.sizeBytes + LARGEST_DATAGRAM_BYTES - 1) / LARGEST_DATAGRAM_BYTES;
-        for (uint64_t part = 0; part < parts; ++part)
+        for (uint64_t part = 0; part < parts && IsWritten(); ++part)
         {
             WriteDatagram(delivery, part, parts);
-            CheckFile();
         }
     }
+    IsWritten();
     m_pending.clear();
 }
 
@@ -125,13 +127,20 @@ CaptureFile::WriteDatagram(const Delivery& delivery, uint64_t part, uint64_t par
     m_file->Write(NanoSeconds(delivery.timeNs), frame.PeekData(), length);
 }
 
-void
-CaptureFile::CheckFile() const
+bool
+CaptureFile::IsWritten()
 {
-    if (m_file->Fail())
+    if (m_failure.empty() && m_file->Fail())
     {
-        throw UserMistake(m_path + ": cannot write the capture: " + std::strerror(errno));
+        m_failure = m_path + ": cannot write the capture: " + std::strerror(errno);
     }
+    return m_failure.empty();
 }
 
-} // namespace ns3
+const std::string&
+CaptureFile::GetFailure() const
+{
+    return m_failure;
+}
+
+} // namespace ns3::sched

@@ -3,16 +3,16 @@
 #ifndef NS3SCHED_CAPTURE_FILE_H
 #define NS3SCHED_CAPTURE_FILE_H
 
-#include "../model/deadline-net-device.h"
 #include "trace-connections.h"
 
+#include "ns3/deadline-net-device.h"
 #include "ns3/pcap-file-wrapper.h"
 
 #include <cstdint>
 #include <string>
 #include <vector>
 
-namespace ns3
+namespace ns3::sched
 {
 
 /**
@@ -21,8 +21,6 @@ namespace ns3
  * Link n has the address 10.1.0.0 + n and the port 50000 + n. A frame is as long as its packet,
  * headers included, and its payload begins "packet 17 part 1/1": a packet too large for one
  * datagram is cut into equal parts. Only the headers and that text are stored.
- *
- * A file that cannot be written raises UserMistake.
  */
 class CaptureFile
 {
@@ -31,6 +29,9 @@ class CaptureFile
 
     /// Completes the file. Without this call, the latest packets are lost.
     void Close();
+
+    /// Why the file could not be written, or nothing.
+    const std::string& GetFailure() const;
 
   private:
     struct Delivery
@@ -44,9 +45,12 @@ class CaptureFile
     void RecordOutcome(const PacketRecord& record, Outcome outcome, int64_t endNs);
     void WritePending();
     void WriteDatagram(const Delivery& delivery, uint64_t part, uint64_t parts);
-    void CheckFile() const;
+
+    /// Whether all has gone well so far. Notes the reason while errno still has it.
+    bool IsWritten();
 
     std::string m_path;
+    std::string m_failure;
     Ptr<PcapFileWrapper> m_file;
 
     /// Held back so that thousands of worlds with short episodes need no descriptor each.
@@ -55,6 +59,6 @@ class CaptureFile
     TraceConnections m_connections;
 };
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_CAPTURE_FILE_H

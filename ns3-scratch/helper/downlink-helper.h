@@ -3,8 +3,7 @@
 #ifndef NS3SCHED_DOWNLINK_HELPER_H
 #define NS3SCHED_DOWNLINK_HELPER_H
 
-#include "../model/downlink-net-device.h"
-
+#include "ns3/downlink-net-device.h"
 #include "ns3/net-device-container.h"
 
 namespace ns3

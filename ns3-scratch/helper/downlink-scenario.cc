@@ -2,18 +2,20 @@
 
 #include "downlink-scenario.h"
 
-#include "../model/downlink-scheduler.h"
 #include "downlink-helper.h"
 
 #include "ns3/boolean.h"
 #include "ns3/double.h"
+#include "ns3/downlink-scheduler.h"
 #include "ns3/node.h"
 #include "ns3/uinteger.h"
 
-namespace ns3
+namespace ns3::sched
 {
 namespace
 {
+
+const bool g_downlinkRegistered = Scenario::Register<DownlinkScenario>("downlink", true);
 
 constexpr std::size_t MAX_USERS = 4096;
 constexpr double MAX_MBPS = 1e7;
@@ -135,7 +137,11 @@ DownlinkScenario::DownlinkScenario(const SettingsTable& table)
         GetAttributeDefault<BooleanValue>(DownlinkNetDevice::GetTypeId(), "SendLatePackets");
     m_sendLate =
         table.GetChoice("late_packets", {"drop", "send"}, sendLate ? "send" : "drop") == "send";
-    m_rewardOnTime = table.GetChoice("reward", {"losses", "on-time"}, "losses") == "on-time";
+    const bool rewardOnTime =
+        GetAttributeDefault<BooleanValue>(DownlinkNetDevice::GetTypeId(), "RewardOnTime");
+    m_rewardOnTime =
+        table.GetChoice("reward", {"losses", "on-time"}, rewardOnTime ? "on-time" : "losses") ==
+        "on-time";
     if (m_rewardOnTime && !m_sendLate)
     {
         table.Fail("reward",
@@ -143,23 +149,28 @@ DownlinkScenario::DownlinkScenario(const SettingsTable& table)
                    "step can earn it");
     }
 
+    std::size_t userCount = 0;
     int64_t places = 0;
     double totalRatePps = 0;
     for (const SettingsTable& users : table.GetTables("users"))
     {
         const UserKind& kind = m_kinds.emplace_back(users, GetLoad());
-        m_users += kind.count;
-        if (m_users > MAX_USERS)
+        userCount += kind.count;
+        if (userCount > MAX_USERS)
         {
             users.Fail("count",
                        "all tables together may have at most " + std::to_string(MAX_USERS) +
                            " users");
         }
         places += int64_t{kind.count} * kind.bufferPackets;
-        totalRatePps += kind.count * kind.traffic.GetMeanRatePps();
+        totalRatePps += kind.count * kind.traffic.GetProfile().ratePps;
     }
-    m_visiblePackets =
-        table.GetInteger("visible_packets", {1, 4096}, std::min<int64_t>(places, 64));
+    const auto visible = static_cast<uint32_t>(
+        GetAttributeDefault<UintegerValue>(DownlinkNetDevice::GetTypeId(), "VisiblePackets"));
+    m_visiblePackets = table.GetInteger(
+        "visible_packets",
+        {1, DownlinkNetDevice::MOST_VISIBLE_PACKETS},
+        visible > 0 ? visible : DownlinkNetDevice::GetDefaultVisiblePackets(places));
     CheckDuration(table, totalRatePps);
 }
 
@@ -171,6 +182,8 @@ DownlinkScenario::Build() const
     DownlinkHelper downlink(CreateObject<Node>(), channel);
     const auto transmitter = downlink.GetTransmitter();
     transmitter->SetAttribute("SendLatePackets", BooleanValue(m_sendLate));
+    transmitter->SetAttribute("RewardOnTime", BooleanValue(m_rewardOnTime));
+    transmitter->SetAttribute("VisiblePackets", UintegerValue(m_visiblePackets));
 
     Network network = AddTraffic(transmitter);
     uint16_t user = 0;
@@ -181,23 +194,16 @@ DownlinkScenario::Build() const
             const auto receiver =
                 downlink.AddUser(CreateObject<Node>(), kind.MakeLink(m_packedDraws));
             transmitter->SetBufferPackets(user++, kind.bufferPackets);
-            network.traffic->AddFlow(kind.traffic.MakeFlow(), receiver->GetAddress());
+            AddFlow(network, kind.traffic, receiver);
         }
     }
     return network;
 }
 
-std::string
-DownlinkScenario::GetModel() const
-{
-    return "downlink";
-}
-
 std::vector<Scenario::Baseline>
-DownlinkScenario::GetBaselines() const
+DownlinkScenario::GetOwnBaselines() const
 {
-    return {{"random", "ns3::RandomDeadlineScheduler"},
-            {"fifo", "ns3::DownlinkFifo"},
+    return {{"fifo", "ns3::DownlinkFifo"},
             {"edf", "ns3::DownlinkEdf"},
             {"spt", "ns3::DownlinkSpt"},
             {"channel-edf", "ns3::DownlinkChannelEdf"},
@@ -211,34 +217,4 @@ DownlinkScenario::GetSchedulerBase() const
     return DownlinkScheduler::GetTypeId();
 }
 
-std::size_t
-DownlinkScenario::GetNLinks() const
-{
-    return m_users;
-}
-
-bool
-DownlinkScenario::RewardsOnTime() const
-{
-    return m_rewardOnTime;
-}
-
-const std::vector<UserKind>&
-DownlinkScenario::GetUserKinds() const
-{
-    return m_kinds;
-}
-
-bool
-DownlinkScenario::SendsLatePackets() const
-{
-    return m_sendLate;
-}
-
-uint32_t
-DownlinkScenario::GetVisiblePackets() const
-{
-    return m_visiblePackets;
-}
-
-} // namespace ns3
+} // namespace ns3::sched

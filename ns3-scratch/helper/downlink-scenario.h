@@ -3,11 +3,12 @@
 #ifndef NS3SCHED_DOWNLINK_SCENARIO_H
 #define NS3SCHED_DOWNLINK_SCENARIO_H
 
-#include "../model/downlink-link.h"
-#include "scenario.h"
+#include "deadline-scenario.h"
 #include "traffic-spec.h"
 
-namespace ns3
+#include "ns3/downlink-link.h"
+
+namespace ns3::sched
 {
 
 /// One `[[users]]` table: users with the same traffic, buffer and kind of link.
@@ -16,7 +17,7 @@ class UserKind
   public:
     UserKind(const SettingsTable& table, double load);
 
-    Ptr<DownlinkLink> MakeLink(bool packedDraws = false) const;
+    Ptr<DownlinkLink> MakeLink(bool packedDraws) const;
 
     TrafficSpec traffic;
     uint32_t count;
@@ -39,28 +40,19 @@ class DownlinkScenario : public Scenario
   public:
     explicit DownlinkScenario(const SettingsTable& table);
 
-    std::string GetModel() const override;
-    std::vector<Baseline> GetBaselines() const override;
     TypeId GetSchedulerBase() const override;
-    std::size_t GetNLinks() const override;
-    bool RewardsOnTime() const override;
     Network Build() const override;
 
-    const std::vector<UserKind>& GetUserKinds() const;
-    bool SendsLatePackets() const;
-
-    /// How many of the queued packets an agent sees and picks among.
-    uint32_t GetVisiblePackets() const;
-
   private:
+    std::vector<Baseline> GetOwnBaselines() const override;
+
     std::vector<UserKind> m_kinds;
-    std::size_t m_users{0};
     bool m_packedDraws;
     bool m_sendLate;
     bool m_rewardOnTime;
     uint32_t m_visiblePackets;
 };
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_DOWNLINK_SCENARIO_H

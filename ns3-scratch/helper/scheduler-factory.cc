@@ -3,11 +3,12 @@
 #include "scheduler-factory.h"
 
 #include "ns3/double.h"
+#include "ns3/object-factory.h"
 #include "ns3/string.h"
 
 #include <sstream>
 
-namespace ns3
+namespace ns3::sched
 {
 namespace
 {
@@ -27,7 +28,9 @@ FindScheduler(const Scenario& scenario, const std::string& name)
     TypeId type;
     const bool known = TypeId::LookupByNameFailSafe(name, &type) ||
                        TypeId::LookupByNameFailSafe("ns3::" + name, &type);
-    if (!known || !type.IsChildOf(scenario.GetSchedulerBase()) || !type.HasConstructor())
+    const bool fits = known && (type.IsChildOf(scenario.GetSchedulerBase()) ||
+                                type.GetParent() == DeadlineScheduler::GetTypeId());
+    if (!fits || !type.HasConstructor())
     {
         throw UserMistake("there is no policy '" + name + "' for " + scenario.GetModel() +
                           ": use " + ListChoices(names) + ", or the TypeId of a " +
@@ -85,8 +88,24 @@ SetSchedulerAttribute(ObjectFactory& factory, const std::string& assignment)
 
 } // namespace
 
-ObjectFactory
-MakeSchedulerFactory(const Scenario& scenario, const std::string& policy)
+SchedulerSource
+ShareScheduler(const Ptr<DeadlineScheduler>& scheduler, const DeadlineNetDevice& device)
+{
+    try
+    {
+        return scheduler->PrepareForSharing(device) ? [scheduler] { return scheduler; }
+                                                    : SchedulerSource();
+    }
+    catch (const std::runtime_error& error)
+    {
+        throw UserMistake(error.what());
+    }
+}
+
+SchedulerSource
+MakeSchedulerSource(const Scenario& scenario,
+                    const DeadlineNetDevice& device,
+                    const std::string& policy)
 {
     const std::size_t bracket =
         !policy.empty() && policy.back() == ']' ? policy.find('[') : std::string::npos;
@@ -100,7 +119,9 @@ MakeSchedulerFactory(const Scenario& scenario, const std::string& policy)
             SetSchedulerAttribute(factory, assignment);
         }
     }
-    return factory;
+    const SchedulerSource fresh = [factory] { return factory.Create<DeadlineScheduler>(); };
+    const SchedulerSource shared = ShareScheduler(fresh(), device);
+    return shared ? shared : fresh;
 }
 
-} // namespace ns3
+} // namespace ns3::sched

@@ -3,21 +3,31 @@
 #ifndef NS3SCHED_SCHEDULER_FACTORY_H
 #define NS3SCHED_SCHEDULER_FACTORY_H
 
-#include "scenario.h"
+#include "deadline-scenario.h"
 
-#include "ns3/object-factory.h"
+#include <functional>
 
-namespace ns3
+namespace ns3::sched
 {
 
-/**
- * The factory of the scheduler that a policy names.
- *
- * \param policy a baseline's name or a TypeId's, perhaps followed by `[Attribute=VALUE|...]`
- * \throws UserMistake where ObjectFactory would abort
- */
-ObjectFactory MakeSchedulerFactory(const Scenario& scenario, const std::string& policy);
+/// Gives the scheduler of an episode.
+using SchedulerSource = std::function<Ptr<DeadlineScheduler>()>;
 
-} // namespace ns3
+/**
+ * The schedulers that a policy names.
+ *
+ * \param device any transmitter that the scenario has built
+ * \param policy a baseline's name or a TypeId's, perhaps followed by `[Attribute=VALUE|...]`
+ * \throws UserMistake where ObjectFactory would abort, or the scheduler does not fit
+ */
+SchedulerSource MakeSchedulerSource(const Scenario& scenario,
+                                    const DeadlineNetDevice& device,
+                                    const std::string& policy);
+
+/// A source that always gives this scheduler, or none if it cannot be shared. \throws UserMistake
+SchedulerSource ShareScheduler(const Ptr<DeadlineScheduler>& scheduler,
+                               const DeadlineNetDevice& device);
+
+} // namespace ns3::sched
 
 #endif // NS3SCHED_SCHEDULER_FACTORY_H

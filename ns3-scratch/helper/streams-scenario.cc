@@ -2,17 +2,21 @@
 
 #include "streams-scenario.h"
 
-#include "../model/exact-math.h"
-#include "../model/streams-scheduler.h"
+#include "streams-helper.h"
 
+#include "ns3/boolean.h"
 #include "ns3/double.h"
+#include "ns3/exact-math.h"
 #include "ns3/node.h"
+#include "ns3/streams-scheduler.h"
 #include "ns3/uinteger.h"
 
-namespace ns3
+namespace ns3::sched
 {
 namespace
 {
+
+const bool g_streamsRegistered = Scenario::Register<StreamsScenario>("streams");
 
 constexpr std::size_t MAX_RATES = 16;
 constexpr double MAX_RATE = 60;
@@ -40,14 +44,14 @@ StreamsScenario::StreamsScenario(const SettingsTable& table)
       m_traffic(table, GetLoad(), GetStreamsExample())
 {
     table.GetChoice("reward", {"losses"}, "losses");
-    ReadDeadline(table);
+    CheckDeadline(table);
     ReadSplits(table);
     ReadFading(table);
-    CheckDuration(table, m_traffic.GetMeanRatePps());
+    CheckDuration(table, m_traffic.GetProfile().ratePps);
 }
 
 void
-StreamsScenario::ReadDeadline(const SettingsTable& table)
+StreamsScenario::CheckDeadline(const SettingsTable& table) const
 {
     const auto deadlineNs = m_traffic.GetConstantDeadlineNs();
     if (!deadlineNs)
@@ -56,8 +60,7 @@ StreamsScenario::ReadDeadline(const SettingsTable& table)
                    "must be one number, not a distribution or a trace's column, since the queues "
                    "are FIFO");
     }
-    m_deadlineSlots = *deadlineNs / GetSlotNs();
-    if (m_deadlineSlots == 0)
+    if (*deadlineNs < GetSlotNs())
     {
         table.Fail("deadline_ms", "must be at least slot_ms");
     }
@@ -67,7 +70,7 @@ void
 StreamsScenario::ReadSplits(const SettingsTable& table)
 {
     const std::size_t streams = table.GetInteger("streams", {1, 256}, 2);
-    m_bandwidthHz = 1000 * table.GetNumber("bandwidth_khz", {1e-6, 1e8}, 10);
+    const double bandwidthHz = 1000 * table.GetNumber("bandwidth_khz", {1e-6, 1e8}, 10);
     const std::vector<double> rates = table.GetNumbers("rates", {1e-9, MAX_RATE}, {1.6, 1.9, 2.4});
     if (rates.size() > MAX_RATES)
     {
@@ -81,7 +84,7 @@ StreamsScenario::ReadSplits(const SettingsTable& table)
     try
     {
         m_splits =
-            std::make_shared<const SplitTable>(streams, rates, m_bandwidthHz, GetSlotNs(), outage);
+            std::make_shared<const SplitTable>(streams, rates, bandwidthHz, GetSlotNs(), outage);
     }
     catch (const std::invalid_argument& error)
     {
@@ -132,36 +135,20 @@ StreamsScenario::Build() const
 {
     const auto channel = CreateObject<StreamsChannel>();
     channel->SetSlot(NanoSeconds(GetSlotNs()));
-    for (std::size_t stream = 0; stream < GetNLinks(); ++stream)
-    {
-        channel->AddStream(m_fading.Create<Fading>());
-    }
+    const auto sender = CreateObject<Node>();
+    const StreamsHelper streams(sender, CreateObject<Node>(), m_splits, m_fading, channel);
+    streams.GetTransmitter()->SetSplits(m_splits, m_sptSplit);
+    streams.GetTransmitter()->SetAttribute("RewardOnTime", BooleanValue(false));
 
-    const auto transmitter = CreateObject<StreamsNetDevice>();
-    CreateObject<Node>()->AddDevice(transmitter);
-    channel->SetTransmitter(transmitter);
-    transmitter->SetSplits(m_splits, m_sptSplit);
-
-    const auto receiver = CreateObject<OneWayNetDevice>();
-    CreateObject<Node>()->AddDevice(receiver);
-    channel->AddReceiver(receiver);
-
-    Network network = AddTraffic(transmitter);
-    network.traffic->AddFlow(m_traffic.MakeFlow(), receiver->GetAddress());
+    Network network = AddTraffic(streams.GetTransmitter());
+    AddFlow(network, m_traffic, streams.GetDevices().Get(1));
     return network;
 }
 
-std::string
-StreamsScenario::GetModel() const
-{
-    return "streams";
-}
-
 std::vector<Scenario::Baseline>
-StreamsScenario::GetBaselines() const
+StreamsScenario::GetOwnBaselines() const
 {
-    return {{"random", "ns3::RandomDeadlineScheduler"},
-            {"spt", "ns3::StreamsSpt"},
+    return {{"spt", "ns3::StreamsSpt"},
             {"max-weight", "ns3::StreamsMaxWeight"},
             {"channel-edf", "ns3::StreamsChannelEdf"}};
 }
@@ -172,40 +159,4 @@ StreamsScenario::GetSchedulerBase() const
     return StreamsScheduler::GetTypeId();
 }
 
-std::size_t
-StreamsScenario::GetNLinks() const
-{
-    return m_splits->GetNStreams();
-}
-
-const TrafficSpec&
-StreamsScenario::GetTraffic() const
-{
-    return m_traffic;
-}
-
-const SplitTable&
-StreamsScenario::GetSplits() const
-{
-    return *m_splits;
-}
-
-std::size_t
-StreamsScenario::GetSptSplit() const
-{
-    return m_sptSplit;
-}
-
-int64_t
-StreamsScenario::GetDeadlineSlots() const
-{
-    return m_deadlineSlots;
-}
-
-double
-StreamsScenario::GetBitsPerRate() const
-{
-    return m_bandwidthHz * static_cast<double>(GetSlotNs()) / NS_PER_S;
-}
-
-} // namespace ns3
+} // namespace ns3::sched

@@ -2,7 +2,9 @@
 
 #include "trace-connections.h"
 
-namespace ns3
+#include "ns3/abort.h"
+
+namespace ns3::sched
 {
 
 TraceConnections::~TraceConnections()
@@ -13,13 +15,14 @@ TraceConnections::~TraceConnections()
     }
 }
 
-bool
+void
 TraceConnections::Connect(const Ptr<Object>& object,
                           const std::string& source,
                           const CallbackBase& sink)
 {
     m_disconnects.emplace_back([=] { object->TraceDisconnectWithoutContext(source, sink); });
-    return object->TraceConnectWithoutContext(source, sink);
+    const bool connected = object->TraceConnectWithoutContext(source, sink);
+    NS_ABORT_MSG_IF(!connected, "There is no trace source " << source);
 }
 
-} // namespace ns3
+} // namespace ns3::sched

@@ -9,7 +9,7 @@
 #include <functional>
 #include <vector>
 
-namespace ns3
+namespace ns3::sched
 {
 
 /// Connects to trace sources, and disconnects when it is destroyed.
@@ -21,13 +21,12 @@ class TraceConnections
     TraceConnections& operator=(const TraceConnections&) = delete;
     ~TraceConnections();
 
-    /// \return whether the object has such a source
-    bool Connect(const Ptr<Object>& object, const std::string& source, const CallbackBase& sink);
+    void Connect(const Ptr<Object>& object, const std::string& source, const CallbackBase& sink);
 
   private:
     std::vector<std::function<void()>> m_disconnects;
 };
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_TRACE_CONNECTIONS_H

@@ -2,15 +2,14 @@
 
 #include "traffic-spec.h"
 
-#include "../model/exact-math.h"
-
 #include "ns3/boolean.h"
 #include "ns3/double.h"
+#include "ns3/exact-math.h"
 
 #include <algorithm>
 #include <numeric>
 
-namespace ns3
+namespace ns3::sched
 {
 namespace
 {
@@ -80,7 +79,7 @@ CheckGaps(const SettingsTable& table, const std::string& key, double heldOut)
     {
         table.Fail(key, "the file must span some time, and less than 127 years");
     }
-    for (const Pool pool : {Pool::TRAIN, Pool::TEST})
+    for (const EpisodePool pool : {EpisodePool::TRAIN, EpisodePool::TEST})
     {
         const RecordRange part = RecordRange::ForPool(gapNs.size(), heldOut, pool);
         if (std::accumulate(gapNs.data() + part.first, gapNs.data() + part.end, int64_t{0}) == 0 ||
@@ -142,6 +141,7 @@ TrafficSpec::TrafficSpec(const SettingsTable& table, double load, const Example&
         }
     }
     ReadDeadlines(table, example);
+    m_profile = {GetMeanRatePps(), GetMeanSizeBytes(), GetMeanDeadlineNs()};
 }
 
 void
@@ -262,6 +262,12 @@ TrafficSpec::StartsAtRandom() const
     return m_randomStart;
 }
 
+const TrafficProfile&
+TrafficSpec::GetProfile() const
+{
+    return m_profile;
+}
+
 double
 TrafficSpec::GetHeldOut() const
 {
@@ -301,4 +307,4 @@ TrafficSpec::GetMeanDeadlineNs() const
                                   : m_deadlineMs.GetTypical() * NS_PER_MS;
 }
 
-} // namespace ns3
+} // namespace ns3::sched

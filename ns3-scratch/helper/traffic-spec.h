@@ -3,10 +3,12 @@
 #ifndef NS3SCHED_TRAFFIC_SPEC_H
 #define NS3SCHED_TRAFFIC_SPEC_H
 
-#include "../model/traffic-flow.h"
-#include "settings.h"
+#include "scenario-settings.h"
 
-namespace ns3
+#include "ns3/traffic-flow.h"
+#include "ns3/traffic-meter.h"
+
+namespace ns3::sched
 {
 
 /// The checked traffic keys of a table: one source of arrivals, sizes and deadlines.
@@ -38,11 +40,12 @@ class TrafficSpec
     /// The deadline, if all packets have the same.
     std::optional<int64_t> GetConstantDeadlineNs() const;
 
+    const TrafficProfile& GetProfile() const;
+
+  private:
     double GetMeanRatePps() const;
     double GetMeanSizeBytes() const;
     double GetMeanDeadlineNs() const;
-
-  private:
     void ReadArrivals(const SettingsTable& table, const Example& example);
     void ReadRecording(const SettingsTable& table);
     void ReadDeadlines(const SettingsTable& table, const Example& example);
@@ -57,6 +60,7 @@ class TrafficSpec
     bool m_randomStart{true};
     bool m_randomPhase{true};
     double m_heldOut{0};
+    TrafficProfile m_profile;
 };
 
 /// Refuses a recorded column unless it has a value within the range for each gap.
@@ -69,6 +73,6 @@ void CheckColumn(const SettingsTable& table,
 /// Refuses a recording that spans more than the clock holds, or no time in either pool's part.
 void CheckGaps(const SettingsTable& table, const std::string& key, double heldOut);
 
-} // namespace ns3
+} // namespace ns3::sched
 
 #endif // NS3SCHED_TRAFFIC_SPEC_H

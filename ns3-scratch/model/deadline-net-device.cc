@@ -3,9 +3,11 @@
 #include "deadline-net-device.h"
 
 #include "deadline-tag.h"
+#include "deadline-traffic-application.h"
 #include "exact-math.h"
 #include "slotted-channel.h"
 
+#include "ns3/boolean.h"
 #include "ns3/log.h"
 #include "ns3/pointer.h"
 #include "ns3/simulator.h"
@@ -33,6 +35,11 @@ DeadlineNetDevice::GetTypeId()
                           TimeValue(MilliSeconds(20)),
                           MakeTimeAccessor(&DeadlineNetDevice::m_defaultDeadline),
                           MakeTimeChecker(NanoSeconds(1)))
+            .AddAttribute("RewardOnTime",
+                          "Whether a step earns its packets on time, rather than minus its misses.",
+                          BooleanValue(false),
+                          MakeBooleanAccessor(&DeadlineNetDevice::m_rewardOnTime),
+                          MakeBooleanChecker())
             .AddTraceSource("Outcome",
                             "A packet was delivered, has expired or was refused.",
                             MakeTraceSourceAccessor(&DeadlineNetDevice::m_outcomeTrace),
@@ -42,6 +49,12 @@ DeadlineNetDevice::GetTypeId()
                             MakeTraceSourceAccessor(&DeadlineNetDevice::m_decisionTrace),
                             "ns3::DeadlineNetDevice::DecisionCallback");
     return tid;
+}
+
+DeadlineNetDevice::DeadlineNetDevice()
+{
+    m_startSlotEvent.Bind<&DeadlineNetDevice::StartSlot>(this);
+    m_decideEvent.Bind<&DeadlineNetDevice::Decide>(this);
 }
 
 void
@@ -55,6 +68,8 @@ DeadlineNetDevice::DoInitialize()
 void
 DeadlineNetDevice::DoDispose()
 {
+    m_startSlotEvent.Cancel();
+    m_decideEvent.Cancel();
     RemoveAll();
     m_scheduler = nullptr;
     OneWayNetDevice::DoDispose();
@@ -74,7 +89,21 @@ DeadlineNetDevice::SetScheduler(Ptr<DeadlineScheduler> scheduler)
 }
 
 void
-DeadlineNetDevice::Restart(Pool pool)
+DeadlineNetDevice::SetSoleSource(DeadlineTrafficApplication* source)
+{
+    m_soleSource = source;
+    m_expectedPackets =
+        source != nullptr ? source->GetMaxPackets() : DeadlineObserver::Layout::ENDLESS;
+}
+
+void
+DeadlineNetDevice::SetExpectedTraffic(uint16_t receiver, const TrafficProfile& profile)
+{
+    m_traffic.Expect(receiver, profile);
+}
+
+void
+DeadlineNetDevice::Restart(EpisodePool pool)
 {
     RemoveAll();
     m_counts = {};
@@ -93,17 +122,32 @@ DeadlineNetDevice::Send(Ptr<Packet> packet, const Address& destination, uint16_t
         NS_LOG_WARN("no receiver has the address " << destination);
         return false;
     }
+    if (ExceedsMtu(packet->GetSize()))
+    {
+        NS_LOG_WARN("a packet of " << packet->GetSize() << " bytes exceeds the MTU");
+        return false;
+    }
     DeadlineTag tag(m_defaultDeadline);
     packet->PeekPacketTag(tag);
+    return Offer(packet, *receiver, tag.GetDeadline().GetNanoSeconds(), protocol);
+}
+
+bool
+DeadlineNetDevice::Offer(const Ptr<Packet>& packet,
+                         uint16_t receiver,
+                         int64_t deadlineNs,
+                         uint16_t protocol)
+{
     const int64_t nowNs = Simulator::Now().GetNanoSeconds();
     PacketRecord record{packet,
                         m_counts.offered++,
                         nowNs,
-                        nowNs + tag.GetDeadline().GetNanoSeconds(),
+                        nowNs + deadlineNs,
                         -1,
                         packet->GetSize(),
-                        *receiver,
+                        receiver,
                         protocol};
+    m_traffic.Count(receiver, nowNs, record.sizeBytes, deadlineNs);
     NS_LOG_INFO("packet " << record.number << " of " << record.sizeBytes << " bytes is offered");
     if (!Enqueue(record))
     {
@@ -123,14 +167,19 @@ DeadlineNetDevice::WakeAt(int64_t slot, int64_t nowNs)
 {
     m_awake = true;
     m_freeSlot = slot;
-    Simulator::Schedule(NanoSeconds(slot * m_slotNs - nowNs), [this] { StartSlot(); });
+    m_startSlotEvent.Schedule(GetNodeId(), slot * m_slotNs - nowNs);
 }
 
 void
 DeadlineNetDevice::StartSlot()
 {
-    // Go behind every arrival and delivery of this instant, whenever those were scheduled.
-    Simulator::ScheduleNow([this] { Decide(); });
+    if (m_soleSource != nullptr && m_soleSource->GetNextOfferNs() != m_freeSlot * m_slotNs)
+    {
+        Decide();
+        return;
+    }
+    // Go behind every arrival of this instant, whenever that was scheduled.
+    m_decideEvent.Schedule(GetNodeId(), 0);
 }
 
 void
@@ -179,6 +228,20 @@ DeadlineNetDevice::NotifyDelivered(const PacketRecord& record)
 void
 DeadlineNetDevice::NotifyLastOffer(int64_t /* latestDeadlineNs */)
 {
+}
+
+uint32_t
+DeadlineNetDevice::DrawAllowedAction(UniformRandomVariable& random) const
+{
+    static thread_local std::vector<uint32_t> allowed;
+    ListAllowedActions(allowed);
+    return allowed[random.GetInteger(0, static_cast<uint32_t>(allowed.size() - 1))];
+}
+
+bool
+DeadlineNetDevice::TakesAnyAction() const
+{
+    return false;
 }
 
 void

@@ -3,18 +3,25 @@
 #ifndef NS3SCHED_DEADLINE_NET_DEVICE_H
 #define NS3SCHED_DEADLINE_NET_DEVICE_H
 
+#include "deadline-observer.h"
 #include "deadline-scheduler.h"
 #include "one-way-net-device.h"
 #include "packet-record.h"
 #include "recording.h"
+#include "recurring-event.h"
+#include "traffic-meter.h"
 
 #include "ns3/nstime.h"
+
+#include <memory>
 
 namespace ns3
 {
 
+class DeadlineTrafficApplication;
+
 /**
- * What the transmitters of both models share: numbering packets, asking the scheduler at slot
+ * What the transmitters of all models share: numbering packets, asking the scheduler at slot
  * starts while something is queued, and giving each packet exactly one outcome.
  */
 class DeadlineNetDevice : public OneWayNetDevice
@@ -28,23 +35,64 @@ class DeadlineNetDevice : public OneWayNetDevice
 
     static TypeId GetTypeId();
 
+    DeadlineNetDevice();
+
     void SetChannel(Ptr<SlottedChannel> channel) override;
     void SetScheduler(Ptr<DeadlineScheduler> scheduler);
 
-    /// Offers a packet. It is refused, uncounted, if no receiver has that address.
+    /// Offers a packet. It is refused, uncounted, if it exceeds the MTU or no receiver has that
+    /// address.
     bool Send(Ptr<Packet> packet, const Address& destination, uint16_t protocol) override;
+
+    /// Offers a packet of any size to the channel's receiver of that index. \return whether it was
+    /// queued
+    bool Offer(const Ptr<Packet>& packet, uint16_t receiver, int64_t deadlineNs, uint16_t protocol);
+
+    /// Promises that nothing else offers packets, so that the device can know what is to come.
+    void SetSoleSource(DeadlineTrafficApplication* source);
+
+    /// Spares a trained scheduler measuring the traffic as it comes.
+    void SetExpectedTraffic(uint16_t receiver, const TrafficProfile& profile);
 
     /// Carries out the pending decision.
     void Act(uint32_t action);
 
     /// Forgets every packet and redraws the channel. The simulator must hold none of its events.
-    void Restart(Pool pool);
+    void Restart(EpisodePool pool);
 
     /// Called by the channel.
     void NotifyDelivered(const PacketRecord& record);
 
     /// Called by a source that has offered the last packet of all.
     virtual void NotifyLastOffer(int64_t latestDeadlineNs);
+
+    /// The reward of a step in which so many packets were on time and so many missed.
+    double GetReward(int64_t onTime, int64_t missed) const
+    {
+        return static_cast<double>(m_rewardOnTime ? onTime : -missed);
+    }
+
+    bool RewardsOnTime() const
+    {
+        return m_rewardOnTime;
+    }
+
+    /// Null unless there is one.
+    DeadlineTrafficApplication* GetSoleSource() const
+    {
+        return m_soleSource;
+    }
+
+    const TrafficMeter& GetTraffic() const
+    {
+        return m_traffic;
+    }
+
+    /// How many packets will be offered in all, or Layout::ENDLESS if that is not known.
+    int64_t GetExpectedPackets() const
+    {
+        return m_expectedPackets;
+    }
 
     const OutcomeCounts& GetCounts() const
     {
@@ -70,8 +118,16 @@ class DeadlineNetDevice : public OneWayNetDevice
     /// Replaces the list's content with the actions that the mask allows, in ascending order.
     virtual void ListAllowedActions(std::vector<uint32_t>& actions) const = 0;
 
+    /// Picks uniformly among those actions.
+    virtual uint32_t DrawAllowedAction(UniformRandomVariable& random) const;
+
     /// The number of the packet that an action would send or route, or -1.
     virtual int64_t GetPacketOf(uint32_t action) const = 0;
+
+    /// Whether a scheduler in the simulator may take actions beyond those of an agent.
+    virtual bool TakesAnyAction() const;
+
+    virtual std::unique_ptr<DeadlineObserver> CreateObserver() const = 0;
 
   protected:
     void DoInitialize() override;
@@ -88,6 +144,7 @@ class DeadlineNetDevice : public OneWayNetDevice
     /// Reads the channel for the decision that follows.
     virtual void Sense() = 0;
 
+    /// Carries out an action; what it schedules for the next decision's instant comes before that.
     /// \return the number of slots until the link is free
     virtual int64_t Apply(uint32_t action) = 0;
 
@@ -97,7 +154,13 @@ class DeadlineNetDevice : public OneWayNetDevice
 
     Ptr<DeadlineScheduler> m_scheduler;
     Time m_defaultDeadline;
+    bool m_rewardOnTime{false};
     int64_t m_slotNs{0};
+    DeadlineTrafficApplication* m_soleSource{nullptr}; ///< which withdraws when it is disposed of
+    int64_t m_expectedPackets{DeadlineObserver::Layout::ENDLESS};
+    TrafficMeter m_traffic;
+    RecurringEvent m_startSlotEvent;
+    RecurringEvent m_decideEvent;
 
     OutcomeCounts m_counts;
     int64_t m_decisionSlot{0};

@@ -24,6 +24,12 @@ DeadlineScheduler::AssignStreams(int64_t /* stream */)
     return 0;
 }
 
+bool
+DeadlineScheduler::PrepareForSharing(const DeadlineNetDevice& /* device */)
+{
+    return false;
+}
+
 TypeId
 RandomDeadlineScheduler::GetTypeId()
 {
@@ -40,8 +46,7 @@ RandomDeadlineScheduler::RandomDeadlineScheduler()
 std::optional<uint32_t>
 RandomDeadlineScheduler::Decide(const DeadlineNetDevice& device)
 {
-    device.ListAllowedActions(m_allowed);
-    return m_allowed[m_random->GetInteger(0, static_cast<uint32_t>(m_allowed.size() - 1))];
+    return device.DrawAllowedAction(*m_random);
 }
 
 int64_t

@@ -3,11 +3,11 @@
 #ifndef NS3SCHED_DEADLINE_SCHEDULER_H
 #define NS3SCHED_DEADLINE_SCHEDULER_H
 
+#include "ns3/abort.h"
 #include "ns3/object.h"
 #include "ns3/random-variable-stream.h"
 
 #include <optional>
-#include <vector>
 
 namespace ns3
 {
@@ -26,9 +26,36 @@ class DeadlineScheduler : public Object
 
     /// A scheduler that draws random numbers overrides this. \return the number of streams used
     virtual int64_t AssignStreams(int64_t stream);
+
+    /**
+     * Each episode gets a new scheduler. One that is costly to make, and remembers nothing of an
+     * episode, instead gets ready here to serve all of them, on all devices that are set up alike.
+     *
+     * \return whether it does so
+     * \throws std::runtime_error if it cannot schedule this device
+     */
+    virtual bool PrepareForSharing(const DeadlineNetDevice& device);
+
+  protected:
+    /// The device as its own class, which is checked only when it is not the one last seen.
+    template <typename Device>
+    const Device& Narrow(const DeadlineNetDevice& device)
+    {
+        if (&device != m_checkedDevice)
+        {
+            NS_ABORT_MSG_IF(dynamic_cast<const Device*>(&device) == nullptr,
+                            GetInstanceTypeId().GetName()
+                                << " needs a " << Device::GetTypeId().GetName());
+            m_checkedDevice = &device;
+        }
+        return static_cast<const Device&>(device);
+    }
+
+  private:
+    const DeadlineNetDevice* m_checkedDevice{nullptr};
 };
 
-/// Picks uniformly among the allowed actions of either model.
+/// Picks uniformly among the allowed actions of any model.
 class RandomDeadlineScheduler : public DeadlineScheduler
 {
   public:
@@ -41,7 +68,6 @@ class RandomDeadlineScheduler : public DeadlineScheduler
 
   private:
     Ptr<UniformRandomVariable> m_random;
-    std::vector<uint32_t> m_allowed;
 };
 
 /// The TypeId of a scheduler class T, which derives from Parent, under a name.

@@ -2,8 +2,7 @@
 
 #include "deadline-traffic-application.h"
 
-#include "deadline-tag.h"
-#include "exact-math.h"
+#include "slotted-channel.h"
 
 #include "ns3/node.h"
 #include "ns3/simulator.h"
@@ -17,12 +16,6 @@ namespace ns3
 {
 
 NS_OBJECT_ENSURE_REGISTERED(DeadlineTrafficApplication);
-
-ClockOverflow::ClockOverflow()
-    : std::range_error("the episode is too long for the clock (127 years): offer fewer packets, "
-                       "or raise load, rate_pps or a Pareto shape")
-{
-}
 
 bool
 DeadlineTrafficApplication::Offer::operator>(const Offer& other) const
@@ -46,9 +39,19 @@ DeadlineTrafficApplication::GetTypeId()
     return tid;
 }
 
+DeadlineTrafficApplication::DeadlineTrafficApplication()
+{
+    m_sendEvent.Bind<&DeadlineTrafficApplication::SendOffers>(this);
+}
+
 void
 DeadlineTrafficApplication::DoDispose()
 {
+    m_sendEvent.Cancel();
+    if (m_device && m_device->GetSoleSource() == this)
+    {
+        m_device->SetSoleSource(nullptr);
+    }
     m_device = nullptr;
     m_sources.clear();
     Application::DoDispose();
@@ -63,7 +66,13 @@ DeadlineTrafficApplication::SetDevice(Ptr<DeadlineNetDevice> device)
 void
 DeadlineTrafficApplication::AddFlow(Ptr<TrafficFlow> flow, const Address& destination)
 {
-    m_sources.push_back({flow, destination});
+    m_sources.push_back({flow, destination, std::nullopt});
+}
+
+int64_t
+DeadlineTrafficApplication::GetMaxPackets() const
+{
+    return static_cast<int64_t>(m_maxPackets);
 }
 
 int64_t
@@ -86,25 +95,32 @@ DeadlineTrafficApplication::StartApplication()
 void
 DeadlineTrafficApplication::StopApplication()
 {
-    m_stopped = true;
+    m_nextOfferNs = NEVER_NS;
 }
 
 void
-DeadlineTrafficApplication::Restart(Pool pool)
+DeadlineTrafficApplication::Restart(EpisodePool pool)
 {
     NS_ABORT_MSG_IF(!m_device || m_sources.empty(), "The application needs a device and a flow");
     m_heads.clear();
     m_drawn.clear();
     for (uint32_t i = 0; i < m_sources.size(); ++i)
     {
-        m_sources[i].flow->Restart(pool);
-        m_heads.push_back({m_sources[i].flow->Next(), i});
+        Source& source = m_sources[i];
+        if (!source.receiver)
+        {
+            source.receiver = DynamicCast<SlottedChannel>(m_device->GetChannel())
+                                  ->FindReceiver(source.destination);
+            NS_ABORT_MSG_IF(!source.receiver, "No receiver has the address " << source.destination);
+        }
+        source.flow->Restart(pool);
+        m_heads.push_back({source.flow->Next(), i});
     }
     std::make_heap(m_heads.begin(), m_heads.end(), std::greater<>());
     m_undrawn = m_maxPackets;
     m_originNs = Simulator::Now().GetNanoSeconds();
     m_latestDeadlineNs = 0;
-    m_stopped = false;
+    m_outOfTime = false;
     DrawOffer();
     ScheduleOffers(m_originNs);
 }
@@ -116,7 +132,9 @@ DeadlineTrafficApplication::DrawOffer()
     Offer offer = m_heads.back();
     if (offer.arrival.timeNs >= CLOCK_LIMIT_NS - m_originNs)
     {
-        throw ClockOverflow();
+        m_outOfTime = true;
+        m_undrawn = 0;
+        return;
     }
     m_heads.back().arrival = m_sources[offer.source].flow->Next();
     std::push_heap(m_heads.begin(), m_heads.end(), std::greater<>());
@@ -131,40 +149,38 @@ DeadlineTrafficApplication::DrawOffer()
 void
 DeadlineTrafficApplication::ScheduleOffers(int64_t nowNs)
 {
-    Simulator::ScheduleWithContext(m_device->GetNodeId(),
-                                   NanoSeconds(m_drawn.front().arrival.timeNs - nowNs),
-                                   &DeadlineTrafficApplication::SendOffers,
-                                   this);
+    if (m_drawn.empty())
+    {
+        m_nextOfferNs = NEVER_NS;
+        m_device->NotifyLastOffer(m_latestDeadlineNs);
+        return;
+    }
+    m_nextOfferNs = m_drawn.front().arrival.timeNs;
+    m_sendEvent.Schedule(m_device->GetNodeId(), m_nextOfferNs - nowNs);
 }
 
 void
 DeadlineTrafficApplication::SendOffers()
 {
-    if (m_stopped)
+    if (m_nextOfferNs == NEVER_NS)
     {
         return;
     }
-    const int64_t nowNs = m_drawn.front().arrival.timeNs;
+    const int64_t nowNs = m_nextOfferNs;
     while (!m_drawn.empty() && m_drawn.front().arrival.timeNs == nowNs)
     {
         const Offer& offer = m_drawn.front();
-        const auto packet = Create<Packet>(offer.arrival.sizeBytes);
-        packet->AddPacketTag(DeadlineTag(NanoSeconds(offer.arrival.deadlineNs)));
-        m_device->Send(packet, m_sources[offer.source].destination, PROTOCOL);
+        m_device->Offer(Create<Packet>(offer.arrival.sizeBytes),
+                        m_sources[offer.source].receiver.value_or(0),
+                        offer.arrival.deadlineNs,
+                        PROTOCOL);
         m_drawn.pop_front();
         if (m_drawn.empty() && m_undrawn > 0)
         {
             DrawOffer();
         }
     }
-    if (m_drawn.empty())
-    {
-        m_device->NotifyLastOffer(m_latestDeadlineNs);
-    }
-    else
-    {
-        ScheduleOffers(nowNs);
-    }
+    ScheduleOffers(nowNs);
 }
 
 int64_t

@@ -4,23 +4,16 @@
 #define NS3SCHED_DEADLINE_TRAFFIC_APPLICATION_H
 
 #include "deadline-net-device.h"
+#include "exact-math.h"
 #include "traffic-flow.h"
 
 #include "ns3/application.h"
 
 #include <deque>
-#include <stdexcept>
 #include <vector>
 
 namespace ns3
 {
-
-/// The next packet would arrive after the clock's limit.
-class ClockOverflow : public std::range_error
-{
-  public:
-    ClockOverflow();
-};
 
 /**
  * Offers a fixed number of packets from several flows to one device.
@@ -36,6 +29,8 @@ class DeadlineTrafficApplication : public Application
 
     static TypeId GetTypeId();
 
+    DeadlineTrafficApplication();
+
     void SetDevice(Ptr<DeadlineNetDevice> device);
     void AddFlow(Ptr<TrafficFlow> flow, const Address& destination);
 
@@ -43,7 +38,21 @@ class DeadlineTrafficApplication : public Application
     int64_t AssignFlowStreams(int64_t stream);
 
     /// Begins anew, now. The simulator must hold none of this application's events.
-    void Restart(Pool pool = Pool::TRAIN);
+    void Restart(EpisodePool pool = EpisodePool::TRAIN);
+
+    int64_t GetMaxPackets() const;
+
+    /// NEVER_NS once all are offered.
+    int64_t GetNextOfferNs() const
+    {
+        return m_nextOfferNs;
+    }
+
+    /// Whether it gave up, because its next packet would have come after the clock's limit.
+    bool IsOutOfTime() const
+    {
+        return m_outOfTime;
+    }
 
     /// The latest deadline of all packets if the last is offered by that time, or else NEVER_NS.
     int64_t PeekLatestDeadlineNs(int64_t byNs);
@@ -53,6 +62,7 @@ class DeadlineTrafficApplication : public Application
     {
         Ptr<TrafficFlow> flow;
         Address destination;
+        std::optional<uint16_t> receiver; ///< found at the start
     };
 
     struct Offer
@@ -80,7 +90,9 @@ class DeadlineTrafficApplication : public Application
     uint64_t m_undrawn{0};
     int64_t m_originNs{0};
     int64_t m_latestDeadlineNs{0};
-    bool m_stopped{false};
+    int64_t m_nextOfferNs{NEVER_NS};
+    bool m_outOfTime{false};
+    RecurringEvent m_sendEvent;
 };
 
 } // namespace ns3

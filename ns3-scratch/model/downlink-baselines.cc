@@ -38,7 +38,7 @@ class DownlinkFifo : public DownlinkScheduler
     const DownlinkPacket* Select(const DownlinkNetDevice& device) override
     {
         return FindLeast(
-            device,
+            device.GetShortlist(),
             [](const DownlinkPacket& packet) { return packet.IsSendable(); },
             [](const DownlinkPacket& packet) { return packet.number; });
     }
@@ -58,7 +58,7 @@ class DownlinkEdf : public DownlinkScheduler
   private:
     const DownlinkPacket* Select(const DownlinkNetDevice& device) override
     {
-        return FindFirst(device, IsFeasible);
+        return FindFirst(device.GetShortlist(), IsFeasible);
     }
 };
 
@@ -76,7 +76,7 @@ class DownlinkSpt : public DownlinkScheduler
   private:
     const DownlinkPacket* Select(const DownlinkNetDevice& device) override
     {
-        return FindLeast(device, IsFeasible, [](const DownlinkPacket& packet) {
+        return FindLeast(device.GetShortlist(), IsFeasible, [](const DownlinkPacket& packet) {
             return packet.airtimeNs;
         });
     }
@@ -96,7 +96,7 @@ class DownlinkChannelEdf : public DownlinkScheduler
   private:
     const DownlinkPacket* Select(const DownlinkNetDevice& device) override
     {
-        return FindLeast(device, IsFeasible, [](const DownlinkPacket& packet) {
+        return FindLeast(device.GetShortlist(), IsFeasible, [](const DownlinkPacket& packet) {
             return packet.good ? 0 : 1;
         });
     }
@@ -116,7 +116,7 @@ class DownlinkGoodOnly : public DownlinkScheduler
   private:
     const DownlinkPacket* Select(const DownlinkNetDevice& device) override
     {
-        return FindFirst(device, IsFeasibleAndGood);
+        return FindFirst(device.GetShortlist(), IsFeasibleAndGood);
     }
 };
 
@@ -144,14 +144,18 @@ class DownlinkLastChance : public DownlinkScheduler
   private:
     const DownlinkPacket* Select(const DownlinkNetDevice& device) override
     {
-        if (const DownlinkPacket* packet = FindFirst(device, IsFeasibleAndGood))
+        if (const DownlinkPacket* packet = FindFirst(device.GetShortlist(), IsFeasibleAndGood))
         {
             return packet;
         }
         const auto slotNs = static_cast<double>(device.GetSlotNs());
         const int64_t maxAirtimeNs = RoundHalfUp(m_maxAirtimeSlots * slotNs);
         const int64_t spareNs = RoundHalfUp(m_spareSlots * slotNs);
-        return FindFirst(device, [&](const DownlinkPacket& packet) {
+        const auto& due =
+            device.GetPlaces(device.CountDue(device.GetDecisionNs()),
+                             device.CountDue(device.GetDecisionNs() +
+                                             std::min(maxAirtimeNs + spareNs, CLOCK_LIMIT_NS)));
+        return FindFirst(due, [&](const DownlinkPacket& packet) {
             return packet.feasible && packet.airtimeNs <= maxAirtimeNs &&
                    packet.deadlineNs - device.GetDecisionNs() - packet.airtimeNs < spareNs;
         });

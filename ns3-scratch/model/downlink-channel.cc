@@ -44,7 +44,7 @@ DownlinkChannel::AddUser(Ptr<OneWayNetDevice> receiver, Ptr<DownlinkLink> link)
 }
 
 void
-DownlinkChannel::RestartLinks(UniformRandomVariable& random, Pool pool)
+DownlinkChannel::RestartLinks(UniformRandomVariable& random, EpisodePool pool)
 {
     const int64_t slotNs = GetSlot().GetNanoSeconds();
     for (const auto& link : m_links)
@@ -56,24 +56,30 @@ DownlinkChannel::RestartLinks(UniformRandomVariable& random, Pool pool)
 }
 
 void
-DownlinkChannel::ReportLinks(int64_t firstSlot, int64_t lastSlot)
+DownlinkChannel::ReportLinks(int64_t slot)
 {
-    if (m_linkChangeTrace.IsEmpty())
+    for (std::size_t link = 0; link < m_links.size(); ++link)
     {
-        return;
-    }
-    for (int64_t slot = firstSlot; slot <= lastSlot; ++slot)
-    {
-        for (std::size_t link = 0; link < m_links.size(); ++link)
+        const LinkState state = m_links[link]->GetState(slot);
+        if (state.rateBps != m_reported[link].rateBps || state.good != m_reported[link].good)
         {
-            const LinkState state = m_links[link]->GetState(slot);
-            if (state.rateBps != m_reported[link].rateBps || state.good != m_reported[link].good)
-            {
-                m_reported[link] = state;
-                m_linkChangeTrace(slot, static_cast<uint16_t>(link), state);
-            }
+            m_reported[link] = state;
+            m_linkChangeTrace(slot, static_cast<uint16_t>(link), state);
+            Report(slot, link, {static_cast<double>(state.rateBps), state.good ? 1.0 : 0.0});
         }
     }
+}
+
+bool
+DownlinkChannel::HasOwnListeners() const
+{
+    return !m_linkChangeTrace.IsEmpty();
+}
+
+std::vector<SlottedChannel::Column>
+DownlinkChannel::GetColumns() const
+{
+    return {{"rate_bps", Column::INTEGER}, {"good", Column::FLAG}};
 }
 
 } // namespace ns3

@@ -32,10 +32,13 @@ class DownlinkChannel : public SlottedChannel
         return *m_links[link];
     }
 
+    std::vector<Column> GetColumns() const override;
+
   private:
     void DoDispose() override;
-    void RestartLinks(UniformRandomVariable& random, Pool pool) override;
-    void ReportLinks(int64_t firstSlot, int64_t lastSlot) override;
+    void RestartLinks(UniformRandomVariable& random, EpisodePool pool) override;
+    void ReportLinks(int64_t slot) override;
+    bool HasOwnListeners() const override;
 
     std::vector<Ptr<DownlinkLink>> m_links;
     std::vector<LinkState> m_reported;

@@ -149,7 +149,7 @@ RecordedLink::SetRecording(std::shared_ptr<const RateRecording> recording)
 }
 
 void
-RecordedLink::SetPool(Pool pool)
+RecordedLink::SetPool(EpisodePool pool)
 {
     m_pool = pool;
 }

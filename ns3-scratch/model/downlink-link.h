@@ -39,7 +39,7 @@ class DownlinkLink : public Object
     virtual void Restart(UniformRandomVariable& random, int64_t slotNs) = 0;
 
     /// Takes effect at the next restart. Only a recording differs between the pools.
-    virtual void SetPool(Pool /* pool */)
+    virtual void SetPool(EpisodePool /* pool */)
     {
     }
 
@@ -81,7 +81,7 @@ class RecordedLink : public DownlinkLink
 
     void SetRecording(std::shared_ptr<const RateRecording> recording);
 
-    void SetPool(Pool pool) override;
+    void SetPool(EpisodePool pool) override;
     void Restart(UniformRandomVariable& random, int64_t slotNs) override;
     LinkState GetState(int64_t slot) override;
     LinkProfile GetProfile(int64_t slotNs) const override;
@@ -92,7 +92,7 @@ class RecordedLink : public DownlinkLink
     double m_heldOut{0};
     bool m_packedDraws{false};
 
-    Pool m_pool{Pool::TRAIN};
+    EpisodePool m_pool{EpisodePool::TRAIN};
     RecordRange m_records;
     int64_t m_slotNs{0};
     int64_t m_offsetNs{0};

@@ -2,6 +2,8 @@
 
 #include "downlink-net-device.h"
 
+#include "downlink-observer.h"
+
 #include "ns3/boolean.h"
 #include "ns3/uinteger.h"
 
@@ -29,7 +31,13 @@ DownlinkNetDevice::GetTypeId()
                           "How many packets may wait for each user.",
                           UintegerValue(10),
                           MakeUintegerAccessor(&DownlinkNetDevice::m_bufferPackets),
-                          MakeUintegerChecker<uint32_t>(1));
+                          MakeUintegerChecker<uint32_t>(1))
+            .AddAttribute("VisiblePackets",
+                          "How many of the most urgent packets an agent sees and picks among; "
+                          "0 for all buffer places, up to 64.",
+                          UintegerValue(0),
+                          MakeUintegerAccessor(&DownlinkNetDevice::m_visiblePackets),
+                          MakeUintegerChecker<uint32_t>(0, MOST_VISIBLE_PACKETS));
     return tid;
 }
 
@@ -65,10 +73,20 @@ DownlinkNetDevice::SetBufferPackets(uint16_t user, uint32_t packets)
 }
 
 uint32_t
-DownlinkNetDevice::GetFreePlaces(uint16_t user) const
+DownlinkNetDevice::GetDefaultVisiblePackets(int64_t places)
 {
-    return user < m_buffers.size() ? m_buffers[user].capacity - m_buffers[user].used
-                                   : m_bufferPackets;
+    return static_cast<uint32_t>(std::min<int64_t>(places, 64));
+}
+
+uint32_t
+DownlinkNetDevice::GetVisiblePackets() const
+{
+    int64_t places = 0;
+    for (std::size_t user = 0; user < m_channel->GetNLinks(); ++user)
+    {
+        places += GetBufferPackets(user);
+    }
+    return m_visiblePackets > 0 ? m_visiblePackets : GetDefaultVisiblePackets(places);
 }
 
 bool
@@ -81,11 +99,25 @@ DownlinkNetDevice::Enqueue(PacketRecord& record)
         return false;
     }
     ++buffer.used;
-    const auto place = std::find_if(m_queue.rbegin(), m_queue.rend(), [&](const auto& queued) {
-        return queued.deadlineNs <= record.deadlineNs;
-    });
-    m_queue.insert(place.base(), {record, NEVER_NS, false, false});
+    m_queue.Insert({record, NEVER_NS, false, false});
+    if (!m_indexes.empty())
+    {
+        m_indexes.resize(m_buffers.size());
+        m_indexes[record.link].Add(record);
+    }
     return true;
+}
+
+void
+DownlinkNetDevice::Remove(std::size_t place)
+{
+    const DownlinkPacket& packet = m_queue.At(place);
+    --m_buffers[packet.link].used;
+    if (!m_indexes.empty())
+    {
+        m_indexes[packet.link].Remove(packet);
+    }
+    m_queue.Erase(place);
 }
 
 void
@@ -97,24 +129,25 @@ DownlinkNetDevice::NotifyLastOffer(int64_t latestDeadlineNs)
 void
 DownlinkNetDevice::RemoveExpired(int64_t nowNs)
 {
-    auto packet = m_queue.begin();
-    for (; packet != m_queue.end(); ++packet)
+    while (HasPackets())
     {
-        const int64_t expiryNs = m_sendLate ? m_horizonNs : packet->deadlineNs;
+        const DownlinkPacket& packet = m_queue.GetFirstBlock().front();
+        const int64_t expiryNs = m_sendLate ? m_horizonNs : packet.deadlineNs;
         if (expiryNs > nowNs)
         {
             break;
         }
-        --m_buffers[packet->link].used;
-        Finish(*packet, Outcome::EXPIRED, expiryNs);
+        const PacketRecord expired = packet;
+        Remove(0);
+        Finish(expired, Outcome::EXPIRED, expiryNs);
     }
-    m_queue.erase(m_queue.begin(), packet);
 }
 
 void
 DownlinkNetDevice::RemoveAll()
 {
-    m_queue.clear();
+    m_queue.Clear();
+    m_indexes.clear();
     for (Buffer& buffer : m_buffers)
     {
         buffer.used = 0;
@@ -125,56 +158,179 @@ DownlinkNetDevice::RemoveAll()
 bool
 DownlinkNetDevice::HasPackets() const
 {
-    return !m_queue.empty();
+    return m_queue.GetSize() > 0;
 }
 
 void
 DownlinkNetDevice::Sense()
 {
-    for (DownlinkPacket& packet : m_queue)
+    if (!m_queue.IsShort())
     {
-        const LinkState link = m_channel->GetLink(packet.link).GetState(GetDecisionSlot());
-        packet.airtimeNs =
-            link.rateBps > 0 ? CeilDivide(packet.GetBits() * NS_PER_S, link.rateBps) : NEVER_NS;
-        packet.feasible = packet.airtimeNs <= packet.deadlineNs - GetDecisionNs();
-        packet.good = link.good;
+        m_whole.clear();
+        return;
     }
+    m_indexes.clear();
+    for (DownlinkPacket& packet : m_queue.GetFirstBlock())
+    {
+        Sense(packet);
+    }
+}
+
+void
+DownlinkNetDevice::Sense(DownlinkPacket& packet) const
+{
+    const LinkState link = m_channel->GetLink(packet.link).GetState(GetDecisionSlot());
+    packet.airtimeNs = GetAirtimeNs(packet.sizeBytes, link.rateBps);
+    packet.feasible = packet.airtimeNs <= packet.deadlineNs - GetDecisionNs();
+    packet.good = link.good;
+}
+
+DownlinkPacket
+DownlinkNetDevice::SenseAt(std::size_t place) const
+{
+    DownlinkPacket packet = m_queue.At(place);
+    if (!m_queue.IsShort())
+    {
+        Sense(packet);
+    }
+    return packet;
+}
+
+const DownlinkNetDevice::Packets&
+DownlinkNetDevice::CopySensed(std::size_t first, std::size_t end, Packets& copies) const
+{
+    copies.clear();
+    m_queue.Copy(first, std::min(end, GetNQueued()), copies);
+    for (DownlinkPacket& packet : copies)
+    {
+        Sense(packet);
+    }
+    return copies;
+}
+
+const DownlinkNetDevice::Packets&
+DownlinkNetDevice::MakeShortlist() const
+{
+    // Looking a user up in its index costs about as much as reading this many packets.
+    constexpr std::size_t PACKETS_A_LOOKUP = 32;
+    if (GetNQueued() < PACKETS_A_LOOKUP * m_buffers.size())
+    {
+        return GetQueue();
+    }
+    if (m_indexes.empty())
+    {
+        m_indexes.resize(m_buffers.size());
+        for (const DownlinkPacket& packet : GetQueue())
+        {
+            m_indexes[packet.link].Add(packet);
+        }
+    }
+    std::vector<DownlinkPacket::Key> keys;
+    for (std::size_t user = 0; user < m_indexes.size(); ++user)
+    {
+        const int64_t rateBps = m_channel->GetLink(user).GetState(GetDecisionSlot()).rateBps;
+        m_indexes[user].Shortlist(GetDecisionNs(), rateBps, keys);
+    }
+    std::sort(keys.begin(), keys.end());
+    keys.erase(std::unique(keys.begin(), keys.end()), keys.end());
+    m_shortlist.resize(keys.size());
+    for (std::size_t i = 0; i < keys.size(); ++i)
+    {
+        m_shortlist[i] = m_queue.Find(keys[i]);
+        Sense(m_shortlist[i]);
+    }
+    return m_shortlist;
+}
+
+uint32_t
+DownlinkNetDevice::GetActionFor(const DownlinkPacket& packet) const
+{
+    const std::size_t place = m_queue.FindPlace(packet.GetKey());
+    NS_ABORT_MSG_IF(place == GetNQueued() || m_queue.At(place).number != packet.number,
+                    "Packet " << packet.number << " is not queued");
+    return static_cast<uint32_t>(place) + 1;
 }
 
 int64_t
 DownlinkNetDevice::Apply(uint32_t action)
 {
-    if (GetPacketOf(action) < 0)
+    if (action == 0 || action > GetNQueued())
     {
         return 1;
     }
-    const auto packet = m_queue.begin() + (action - 1);
-    const int64_t airtimeNs = packet->airtimeNs;
-    packet->startNs = GetDecisionNs();
-    --m_buffers[packet->link].used;
-    m_channel->Transmit(*packet, packet->link, NanoSeconds(airtimeNs));
-    m_queue.erase(packet);
-    return std::max<int64_t>(CeilDivide(airtimeNs, GetSlotNs()), 1);
+    DownlinkPacket packet = SenseAt(action - 1);
+    if (!packet.IsSendable())
+    {
+        return 1;
+    }
+    Remove(action - 1);
+    packet.startNs = GetDecisionNs();
+    m_channel->Transmit(packet, packet.link, packet.airtimeNs);
+    return std::max<int64_t>(CeilDivide(packet.airtimeNs, GetSlotNs()), 1);
 }
 
 void
 DownlinkNetDevice::ListAllowedActions(std::vector<uint32_t>& actions) const
 {
+    const Packets& queue = GetQueue();
     actions.assign(1, 0);
-    for (uint32_t place = 0; place < m_queue.size(); ++place)
+    for (uint32_t place = 0; place < queue.size(); ++place)
     {
-        if (IsAllowed(m_queue[place]))
+        if (IsAllowed(queue[place]))
         {
             actions.push_back(place + 1);
         }
     }
 }
 
+uint32_t
+DownlinkNetDevice::DrawAllowedAction(UniformRandomVariable& random) const
+{
+    // In a long queue, drawing again until an action is allowed spares listing them all.
+    constexpr std::size_t MOST_TO_LIST = 4096;
+    constexpr int MOST_DRAWS = 64;
+    if (GetNQueued() > MOST_TO_LIST)
+    {
+        const Packets& some = GetShortlist();
+        if (std::none_of(some.begin(), some.end(), [&](const auto& packet) {
+                return IsAllowed(packet);
+            }))
+        {
+            return 0;
+        }
+        for (int draw = 0; draw < MOST_DRAWS; ++draw)
+        {
+            const uint32_t action = random.GetInteger(0, static_cast<uint32_t>(GetNQueued()));
+            if (action == 0 || IsAllowed(SenseAt(action - 1)))
+            {
+                return action;
+            }
+        }
+    }
+    return DeadlineNetDevice::DrawAllowedAction(random);
+}
+
 int64_t
 DownlinkNetDevice::GetPacketOf(uint32_t action) const
 {
-    const bool sends = action >= 1 && action <= m_queue.size() && m_queue[action - 1].IsSendable();
-    return sends ? m_queue[action - 1].number : -1;
+    if (action == 0 || action > GetNQueued())
+    {
+        return -1;
+    }
+    const DownlinkPacket packet = SenseAt(action - 1);
+    return packet.IsSendable() ? packet.number : -1;
+}
+
+bool
+DownlinkNetDevice::TakesAnyAction() const
+{
+    return true;
+}
+
+std::unique_ptr<DeadlineObserver>
+DownlinkNetDevice::CreateObserver() const
+{
+    return std::make_unique<DownlinkObserver>(*this);
 }
 
 } // namespace ns3

@@ -21,20 +21,21 @@ class DownlinkScheduler : public DeadlineScheduler
 
   protected:
     /// The earliest-deadline packet that passes a test, or null.
-    template <typename Test>
-    static const DownlinkPacket* FindFirst(const DownlinkNetDevice& device, Test test)
+    /// \param among the device, for its whole queue, or a part of that such as its shortlist
+    template <typename Among, typename Test>
+    static const DownlinkPacket* FindFirst(const Among& among, Test test)
     {
-        const auto& queue = device.GetQueue();
-        const auto found = std::find_if(queue.begin(), queue.end(), test);
-        return found == queue.end() ? nullptr : &*found;
+        const auto& packets = GetPackets(among);
+        const auto found = std::find_if(packets.begin(), packets.end(), test);
+        return found == packets.end() ? nullptr : &*found;
     }
 
     /// Of the packets that pass a test, the one with the least key, or null. Ties go by deadline.
-    template <typename Test, typename Key>
-    static const DownlinkPacket* FindLeast(const DownlinkNetDevice& device, Test test, Key key)
+    template <typename Among, typename Test, typename Key>
+    static const DownlinkPacket* FindLeast(const Among& among, Test test, Key key)
     {
         const DownlinkPacket* least = nullptr;
-        for (const DownlinkPacket& packet : device.GetQueue())
+        for (const DownlinkPacket& packet : GetPackets(among))
         {
             if (test(packet) && (least == nullptr || key(packet) < key(*least)))
             {
@@ -45,8 +46,18 @@ class DownlinkScheduler : public DeadlineScheduler
     }
 
   private:
+    static const DownlinkNetDevice::Packets& GetPackets(const DownlinkNetDevice& device)
+    {
+        return device.GetQueue();
+    }
+
+    static const DownlinkNetDevice::Packets& GetPackets(const DownlinkNetDevice::Packets& packets)
+    {
+        return packets;
+    }
+
     /**
-     * \return the packet of device.GetQueue() to send, or null. With null the device waits, unless
+     * \return the queued packet to send, or null. With null the device waits, unless
      *         it sends late packets and has one whose deadline has been reached: then that goes.
      */
     virtual const DownlinkPacket* Select(const DownlinkNetDevice& device) = 0;

@@ -7,6 +7,8 @@
 #include "ns3/double.h"
 #include "ns3/uinteger.h"
 
+#include <numeric>
+
 namespace ns3
 {
 
@@ -69,14 +71,29 @@ ClarkeFading::Restart(UniformRandomVariable& random, int64_t slotNs)
 {
     const double dopplerPerSlot = 2 * M_PI * m_dopplerHz * static_cast<double>(slotNs) / NS_PER_S;
     m_oscillators.clear();
-    for (uint32_t n = 1; n <= m_count; ++n)
+    m_banks.assign(CeilDivide(m_count, Bank::SIZE), {});
+    for (uint32_t n = 0; n < m_count; ++n)
     {
-        const double arrivalAngle = (2 * M_PI * n + random.GetValue(-M_PI, M_PI)) / m_count;
+        const double arrivalAngle = (2 * M_PI * (n + 1) + random.GetValue(-M_PI, M_PI)) / m_count;
         const double radiansPerSlot = dopplerPerSlot * std::cos(arrivalAngle);
-        m_oscillators.push_back(
-            {radiansPerSlot, random.GetValue(-M_PI, M_PI), std::polar(1.0, radiansPerSlot), {}});
+        m_oscillators.push_back({radiansPerSlot, random.GetValue(-M_PI, M_PI)});
+        m_banks[n / Bank::SIZE].turnReal[n % Bank::SIZE] = std::cos(radiansPerSlot);
+        m_banks[n / Bank::SIZE].turnImaginary[n % Bank::SIZE] = std::sin(radiansPerSlot);
     }
     m_slot = -1;
+}
+
+void
+ClarkeFading::SetPhases(int64_t slot)
+{
+    m_slot = slot;
+    for (uint32_t n = 0; n < m_count; ++n)
+    {
+        const Oscillator& wave = m_oscillators[n];
+        const double radians = wave.radiansPerSlot * static_cast<double>(slot) + wave.phase;
+        m_banks[n / Bank::SIZE].real[n % Bank::SIZE] = std::cos(radians);
+        m_banks[n / Bank::SIZE].imaginary[n % Bank::SIZE] = std::sin(radians);
+    }
 }
 
 std::complex<double>
@@ -84,30 +101,39 @@ ClarkeFading::GetAmplitude(int64_t slot)
 {
     // Turning a phasor is far cheaper than a sine. Always turning from the start of a block bounds
     // the rounding error, and makes it the same whichever slots were read before.
-    constexpr int64_t BLOCK_SLOTS = 64;
+    constexpr int64_t BLOCK_SLOTS = 128;
     const int64_t blockStart = slot - slot % BLOCK_SLOTS;
     if (m_slot < blockStart || m_slot > slot)
     {
-        m_slot = blockStart;
-        for (Oscillator& wave : m_oscillators)
-        {
-            wave.value =
-                std::polar(1.0, wave.radiansPerSlot * static_cast<double>(m_slot) + wave.phase);
-        }
+        SetPhases(blockStart);
     }
     for (; m_slot < slot; ++m_slot)
     {
-        for (Oscillator& wave : m_oscillators)
+        for (Bank& bank : m_banks)
         {
-            wave.value *= wave.turn;
+            for (std::size_t i = 0; i < Bank::SIZE; ++i)
+            {
+                const double real = bank.real[i];
+                bank.real[i] = real * bank.turnReal[i] - bank.imaginary[i] * bank.turnImaginary[i];
+                bank.imaginary[i] =
+                    real * bank.turnImaginary[i] + bank.imaginary[i] * bank.turnReal[i];
+            }
         }
     }
-    std::complex<double> sum;
-    for (const Oscillator& wave : m_oscillators)
+    Bank sum;
+    for (const Bank& bank : m_banks)
     {
-        sum += wave.value;
+        for (std::size_t i = 0; i < Bank::SIZE; ++i)
+        {
+            sum.real[i] += bank.real[i];
+            sum.imaginary[i] += bank.imaginary[i];
+        }
     }
-    return sum / std::sqrt(static_cast<double>(m_count));
+    const auto total = [](const Bank::Lanes& lanes) {
+        return std::accumulate(lanes.begin(), lanes.end(), 0.0);
+    };
+    return std::complex(total(sum.real), total(sum.imaginary)) /
+           std::sqrt(static_cast<double>(m_count));
 }
 
 double

@@ -7,6 +7,7 @@
 
 #include "ns3/object.h"
 
+#include <array>
 #include <complex>
 #include <vector>
 
@@ -51,17 +52,30 @@ class ClarkeFading : public Fading
     std::complex<double> GetAmplitude(int64_t slot);
 
   private:
+    /// Oscillators side by side, which the processor turns at once. Spare ones stay 0.
+    struct Bank
+    {
+        static constexpr std::size_t SIZE = 4;
+        using Lanes = std::array<double, SIZE>;
+
+        Lanes real{}; ///< at m_slot
+        Lanes imaginary{};
+        Lanes turnReal{}; ///< in one slot
+        Lanes turnImaginary{};
+    };
+
     struct Oscillator
     {
         double radiansPerSlot;
         double phase;
-        std::complex<double> turn;  ///< in one slot
-        std::complex<double> value; ///< at m_slot
     };
+
+    void SetPhases(int64_t slot);
 
     double m_dopplerHz{0};
     uint32_t m_count{0};
     std::vector<Oscillator> m_oscillators;
+    std::vector<Bank> m_banks;
     int64_t m_slot{-1};
 };
 

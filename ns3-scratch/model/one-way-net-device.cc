@@ -6,6 +6,7 @@
 
 #include "ns3/mac48-address.h"
 #include "ns3/node.h"
+#include "ns3/uinteger.h"
 
 namespace ns3
 {
@@ -20,6 +21,11 @@ OneWayNetDevice::GetTypeId()
             .SetParent<NetDevice>()
             .SetGroupName("Ns3Sched")
             .AddConstructor<OneWayNetDevice>()
+            .AddAttribute("Mtu",
+                          "The largest packet that Send takes, in bytes; 0 takes any.",
+                          UintegerValue(0),
+                          MakeUintegerAccessor(&OneWayNetDevice::m_mtu),
+                          MakeUintegerChecker<uint16_t>())
             .AddTraceSource("Rx",
                             "A packet has arrived whole, on time or not.",
                             MakeTraceSourceAccessor(&OneWayNetDevice::m_rxTrace),
@@ -53,12 +59,6 @@ OneWayNetDevice::Receive(const Ptr<Packet>& packet, uint16_t protocol, const Add
         m_promiscCallback(this, packet, protocol, from, m_address, PACKET_HOST);
     }
     m_receiveCallback(this, packet, protocol, from);
-}
-
-uint32_t
-OneWayNetDevice::GetNodeId() const
-{
-    return m_nodeId;
 }
 
 void
@@ -113,7 +113,13 @@ OneWayNetDevice::SetMtu(uint16_t mtu)
 uint16_t
 OneWayNetDevice::GetMtu() const
 {
-    return m_mtu;
+    return m_mtu == 0 ? UINT16_MAX : m_mtu;
+}
+
+bool
+OneWayNetDevice::ExceedsMtu(uint32_t sizeBytes) const
+{
+    return m_mtu != 0 && sizeBytes > m_mtu;
 }
 
 bool

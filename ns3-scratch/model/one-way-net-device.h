@@ -30,7 +30,10 @@ class OneWayNetDevice : public NetDevice
     /// Called by the channel when a packet's last bit has arrived.
     void Receive(const Ptr<Packet>& packet, uint16_t protocol, const Address& from);
 
-    uint32_t GetNodeId() const;
+    uint32_t GetNodeId() const
+    {
+        return m_nodeId;
+    }
 
     void SetIfIndex(uint32_t index) override;
     uint32_t GetIfIndex() const override;
@@ -63,6 +66,7 @@ class OneWayNetDevice : public NetDevice
   protected:
     void DoDispose() override;
     SlottedChannel& GetSlottedChannel() const;
+    bool ExceedsMtu(uint32_t sizeBytes) const;
 
   private:
     Ptr<Node> m_node;
@@ -70,7 +74,7 @@ class OneWayNetDevice : public NetDevice
     Address m_address;
     uint32_t m_nodeId{0};
     uint32_t m_ifIndex{0};
-    uint16_t m_mtu{65535};
+    uint16_t m_mtu{0}; ///< 0 for no limit
     ReceiveCallback m_receiveCallback;
     PromiscReceiveCallback m_promiscCallback;
     TracedCallback<Ptr<const Packet>> m_rxTrace;

@@ -12,7 +12,7 @@ namespace ns3
 {
 
 RecordRange
-RecordRange::ForPool(std::size_t records, double heldOut, Pool pool)
+RecordRange::ForPool(std::size_t records, double heldOut, EpisodePool pool)
 {
     if (heldOut == 0 || records < 2)
     {
@@ -21,7 +21,7 @@ RecordRange::ForPool(std::size_t records, double heldOut, Pool pool)
     const auto trained =
         static_cast<std::size_t>(static_cast<double>(records) * (1 - heldOut) + 0.5);
     const std::size_t border = std::clamp<std::size_t>(trained, 1, records - 1);
-    return pool == Pool::TRAIN ? RecordRange{0, border} : RecordRange{border, records};
+    return pool == EpisodePool::TRAIN ? RecordRange{0, border} : RecordRange{border, records};
 }
 
 RateRecording::RateRecording(const std::vector<int64_t>& gapNs, std::vector<int64_t> rateBps)

@@ -10,7 +10,7 @@ namespace ns3
 {
 
 /// Training and scoring draw their episodes from different pools.
-enum class Pool : uint8_t
+enum class EpisodePool : uint8_t
 {
     TRAIN,
     TEST
@@ -20,7 +20,7 @@ enum class Pool : uint8_t
 struct RecordRange
 {
     /// The records that serve a pool when the last share of them is held out. At 0, all do.
-    static RecordRange ForPool(std::size_t records, double heldOut, Pool pool);
+    static RecordRange ForPool(std::size_t records, double heldOut, EpisodePool pool);
 
     /// \param draw from 0 to below 1
     std::size_t Pick(double draw) const

@@ -34,13 +34,20 @@ TypeId
 SlottedChannel::GetTypeId()
 {
     static const TypeId tid =
-        TypeId("ns3::SlottedChannel").SetParent<Channel>().SetGroupName("Ns3Sched");
+        TypeId("ns3::SlottedChannel")
+            .SetParent<Channel>()
+            .SetGroupName("Ns3Sched")
+            .AddTraceSource("Report",
+                            "A link's state, in a slot since the last decision.",
+                            MakeTraceSourceAccessor(&SlottedChannel::m_reportTrace),
+                            "ns3::SlottedChannel::ReportCallback");
     return tid;
 }
 
 SlottedChannel::SlottedChannel()
     : m_random(CreateObject<UniformRandomVariable>())
 {
+    m_deliverEvent.Bind<&SlottedChannel::Deliver>(this);
 }
 
 SlottedChannel::~SlottedChannel() = default;
@@ -48,6 +55,8 @@ SlottedChannel::~SlottedChannel() = default;
 void
 SlottedChannel::DoDispose()
 {
+    m_deliverEvent.Cancel();
+    m_deliveries.clear();
     m_transmitter = nullptr;
     m_receivers.clear();
     m_random = nullptr;
@@ -98,18 +107,32 @@ SlottedChannel::FindReceiver(const Address& address) const
 }
 
 void
-SlottedChannel::Transmit(const PacketRecord& record, uint16_t receiver, const Time& delay)
+SlottedChannel::Transmit(const PacketRecord& record, uint16_t receiver, int64_t delayNs)
 {
-    Simulator::ScheduleWithContext(m_receivers[receiver]->GetNodeId(),
-                                   delay,
-                                   [this, record, receiver] { Deliver(record, receiver); });
+    const int64_t timeNs = Simulator::Now().GetNanoSeconds() + delayNs;
+    auto place = m_deliveries.end();
+    while (place != m_deliveries.begin() && std::prev(place)->timeNs > timeNs)
+    {
+        --place;
+    }
+    m_deliveries.insert(place, {timeNs, record, receiver});
+    m_deliverEvent.Schedule(m_receivers[receiver]->GetNodeId(), delayNs);
 }
 
 void
-SlottedChannel::Deliver(const PacketRecord& record, uint16_t receiver)
+SlottedChannel::Deliver()
 {
+    const Delivery delivery = m_deliveries[m_delivered++];
+    if (2 * m_delivered >= m_deliveries.size())
+    {
+        m_deliveries.erase(m_deliveries.begin(), m_deliveries.begin() + m_delivered);
+        m_delivered = 0;
+    }
+    const PacketRecord& record = delivery.record;
     m_transmitter->NotifyDelivered(record);
-    m_receivers[receiver]->Receive(record.packet, record.protocol, m_transmitter->GetAddress());
+    m_receivers[delivery.receiver]->Receive(record.packet,
+                                            record.protocol,
+                                            m_transmitter->GetAddress());
 }
 
 int64_t
@@ -120,17 +143,55 @@ SlottedChannel::AssignStreams(int64_t stream)
 }
 
 void
-SlottedChannel::Restart(Pool pool)
+SlottedChannel::Restart(EpisodePool pool)
 {
+    m_deliveries.clear();
+    m_delivered = 0;
     m_unreportedSlot = 0;
+    m_reportsAtOnce = 0;
     RestartLinks(*m_random, pool);
 }
 
 void
 SlottedChannel::ReportThrough(int64_t slot)
 {
-    ReportLinks(m_unreportedSlot, slot);
+    if (!m_reportTrace.IsEmpty() || HasOwnListeners())
+    {
+        // A listener that keeps the reports gets no chance to pass them on meanwhile.
+        for (; m_unreportedSlot <= slot && !HasStoppedReporting(); ++m_unreportedSlot)
+        {
+            ReportLinks(m_unreportedSlot);
+        }
+        m_reportsAtOnce = HasStoppedReporting() ? m_reportsAtOnce : 0;
+    }
     m_unreportedSlot = std::max(m_unreportedSlot, slot + 1);
+}
+
+void
+SlottedChannel::Report(int64_t slot, uint16_t link, std::initializer_list<double> values)
+{
+    if (!m_reportTrace.IsEmpty())
+    {
+        ++m_reportsAtOnce;
+        m_reportTrace(slot, link, values.begin());
+    }
+}
+
+void
+SlottedChannel::ReportLinks(int64_t /* slot */)
+{
+}
+
+bool
+SlottedChannel::HasOwnListeners() const
+{
+    return false;
+}
+
+std::vector<SlottedChannel::Column>
+SlottedChannel::GetColumns() const
+{
+    return {};
 }
 
 void

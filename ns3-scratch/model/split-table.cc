@@ -32,7 +32,8 @@ SplitTable::SplitTable(std::size_t streams,
                        double bandwidthHz,
                        int64_t slotNs,
                        double outage)
-    : m_streams(streams)
+    : m_streams(streams),
+      m_bitsPerRate(bandwidthHz * static_cast<double>(slotNs) / NS_PER_S)
 {
     const ExactRates exact = MakeExact(rates);
     const Int128 bandwidthTime = Int128{RoundHalfUp(bandwidthHz * BANDWIDTH_SCALE)} * slotNs;

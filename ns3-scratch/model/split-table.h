@@ -26,7 +26,8 @@ class SplitTable
 
         int64_t GetBitsAt(double gain) const
         {
-            return gain < minGain ? 0 : bits;
+            return bits *
+                   static_cast<int64_t>(gain >= minGain); // A branch would often be guessed wrong.
         }
     };
 
@@ -56,6 +57,12 @@ class SplitTable
         return m_shares[split * m_streams + stream];
     }
 
+    /// The bits that a slot serves at 1 bit/s/Hz.
+    double GetBitsPerRate() const
+    {
+        return m_bitsPerRate;
+    }
+
     /// The distinct shares, by ascending rate.
     const std::vector<Share>& GetLevels() const
     {
@@ -76,6 +83,7 @@ class SplitTable
     void Enumerate(const ExactRates& rates);
 
     std::size_t m_streams;
+    double m_bitsPerRate;
     std::vector<ExactRates> m_splits;
     std::vector<Share> m_shares;
     std::vector<Share> m_levels;

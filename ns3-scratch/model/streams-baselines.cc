@@ -108,7 +108,7 @@ class StreamsChannelEdf : public StreamsScheduler
             {
                 total += getCarried(stream);
             }
-            return std::pair(getCarried(urgent), total);
+            return Int128{getCarried(urgent)} << 64 | total;
         });
     }
 };

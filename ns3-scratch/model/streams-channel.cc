@@ -41,7 +41,7 @@ StreamsChannel::AddStream(Ptr<Fading> fading)
 }
 
 void
-StreamsChannel::RestartLinks(UniformRandomVariable& random, Pool /* pool */)
+StreamsChannel::RestartLinks(UniformRandomVariable& random, EpisodePool /* pool */)
 {
     for (const auto& fading : m_streams)
     {
@@ -50,15 +50,26 @@ StreamsChannel::RestartLinks(UniformRandomVariable& random, Pool /* pool */)
 }
 
 void
-StreamsChannel::ReportLinks(int64_t firstSlot, int64_t lastSlot)
+StreamsChannel::ReportLinks(int64_t slot)
 {
-    for (int64_t slot = firstSlot; slot <= lastSlot && !m_gainTrace.IsEmpty(); ++slot)
+    for (std::size_t stream = 0; stream < m_streams.size(); ++stream)
     {
-        for (std::size_t stream = 0; stream < m_streams.size(); ++stream)
-        {
-            m_gainTrace(slot, static_cast<uint16_t>(stream), GetGain(stream, slot));
-        }
+        const double gain = GetGain(stream, slot);
+        m_gainTrace(slot, static_cast<uint16_t>(stream), gain);
+        Report(slot, stream, {gain});
     }
+}
+
+bool
+StreamsChannel::HasOwnListeners() const
+{
+    return !m_gainTrace.IsEmpty();
+}
+
+std::vector<SlottedChannel::Column>
+StreamsChannel::GetColumns() const
+{
+    return {{"gain", Column::REAL}};
 }
 
 } // namespace ns3

@@ -31,10 +31,13 @@ class StreamsChannel : public SlottedChannel
         return m_streams.size();
     }
 
+    std::vector<Column> GetColumns() const override;
+
   private:
     void DoDispose() override;
-    void RestartLinks(UniformRandomVariable& random, Pool pool) override;
-    void ReportLinks(int64_t firstSlot, int64_t lastSlot) override;
+    void RestartLinks(UniformRandomVariable& random, EpisodePool pool) override;
+    void ReportLinks(int64_t slot) override;
+    bool HasOwnListeners() const override;
 
     std::vector<Ptr<Fading>> m_streams;
     TracedCallback<int64_t, uint16_t, double> m_gainTrace;

@@ -3,6 +3,7 @@
 #include "streams-net-device.h"
 
 #include "exact-math.h"
+#include "streams-observer.h"
 
 #include <algorithm>
 #include <numeric>
@@ -139,7 +140,7 @@ StreamsNetDevice::Serve(StreamsQueue& queue, int64_t bits)
         queue.bits -= served;
         if (head.bitsLeft == 0)
         {
-            m_channel->Transmit(head, 0, NanoSeconds(GetSlotNs()));
+            m_channel->Transmit(head, 0, GetSlotNs());
             queue.packets.pop_front();
         }
     }
@@ -163,6 +164,12 @@ int64_t
 StreamsNetDevice::GetPacketOf(uint32_t /* action */) const
 {
     return m_arrivals.packets.empty() ? -1 : m_arrivals.packets.front().number;
+}
+
+std::unique_ptr<DeadlineObserver>
+StreamsNetDevice::CreateObserver() const
+{
+    return std::make_unique<StreamsObserver>(*this);
 }
 
 } // namespace ns3

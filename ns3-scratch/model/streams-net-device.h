@@ -81,6 +81,7 @@ class StreamsNetDevice : public DeadlineNetDevice
 
     void ListAllowedActions(std::vector<uint32_t>& actions) const override;
     int64_t GetPacketOf(uint32_t action) const override;
+    std::unique_ptr<DeadlineObserver> CreateObserver() const override;
 
   private:
     void DoDispose() override;

@@ -18,20 +18,19 @@ StreamsScheduler::GetTypeId()
 std::optional<uint32_t>
 StreamsScheduler::Decide(const DeadlineNetDevice& device)
 {
-    const auto* streams = dynamic_cast<const StreamsNetDevice*>(&device);
-    NS_ABORT_MSG_IF(streams == nullptr, "A StreamsScheduler needs a StreamsNetDevice");
-    const SplitTable& splits = streams->GetSplits();
+    const auto& streams = Narrow<StreamsNetDevice>(device);
+    const SplitTable& splits = streams.GetSplits();
 
-    const std::size_t target = streams->GetArrivals().packets.empty() ? 0 : Route(*streams);
+    const std::size_t target = streams.GetArrivals().packets.empty() ? 0 : Route(streams);
     NS_ABORT_MSG_IF(target >= splits.GetNStreams(), "There is no queue " << target);
     m_backlogBits.resize(splits.GetNStreams());
     for (std::size_t stream = 0; stream < m_backlogBits.size(); ++stream)
     {
-        m_backlogBits[stream] = streams->GetQueue(stream).bits;
+        m_backlogBits[stream] = streams.GetQueue(stream).bits;
     }
-    m_backlogBits[target] += streams->GetArrivals().bits;
+    m_backlogBits[target] += streams.GetArrivals().bits;
 
-    const std::size_t split = ChooseSplit(*streams, target, m_backlogBits);
+    const std::size_t split = ChooseSplit(streams, target, m_backlogBits);
     NS_ABORT_MSG_IF(split >= splits.GetNSplits(), "There is no split " << split);
     return static_cast<uint32_t>(target * splits.GetNSplits() + split);
 }

@@ -26,11 +26,10 @@ class StreamsScheduler : public DeadlineScheduler
         auto bestScore = score(best);
         for (std::size_t index = 1; index < count; ++index)
         {
-            if (const auto candidate = score(index); candidate > bestScore)
-            {
-                best = index;
-                bestScore = candidate;
-            }
+            const auto candidate = score(index);
+            const bool better = candidate > bestScore;
+            best = better ? index : best;
+            bestScore = better ? candidate : bestScore;
         }
         return best;
     }

@@ -93,7 +93,7 @@ TrafficFlow::AssignStreams(int64_t stream)
 }
 
 void
-TrafficFlow::Restart(Pool pool)
+TrafficFlow::Restart(EpisodePool pool)
 {
     m_clockNs = 0;
     m_nextGapShare = 1;

@@ -40,7 +40,7 @@ class TrafficFlow : public Object
     int64_t AssignStreams(int64_t stream);
 
     /// Begins at time 0, with a newly drawn rate, phase or first record.
-    void Restart(Pool pool = Pool::TRAIN);
+    void Restart(EpisodePool pool = EpisodePool::TRAIN);
 
     Arrival Next();
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-#include "model/downlink-link.h"
-#include "model/fading.h"
-#include "model/split-table.h"
 #include "suite.h"
 
 #include "ns3/double.h"
+#include "ns3/downlink-link.h"
+#include "ns3/fading.h"
 #include "ns3/object-factory.h"
+#include "ns3/split-table.h"
 
 #include <array>
 #include <cmath>

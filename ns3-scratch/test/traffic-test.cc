@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-#include "model/exact-math.h"
-#include "model/traffic-flow.h"
 #include "suite.h"
 
+#include "ns3/exact-math.h"
 #include "ns3/object-factory.h"
 #include "ns3/string.h"
+#include "ns3/traffic-flow.h"
 
 using namespace ns3;
 

@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-#include "gym/raw-array.h"
-#include "gym/world-group.h"
 #include "suite.h"
 
 #include "ns3/node-list.h"
+#include "ns3/raw-array.h"
+#include "ns3/world-group.h"
 
-#include <bit>
 #include <random>
 
 using namespace ns3;
+using namespace ns3::sched;
 
 namespace
 {
@@ -83,12 +83,12 @@ class AnyActions : public TestCase
             ReadBytes(batch.finished(), finished);
             for (const auto& row : finished)
             {
+                double reward = 0;
+                std::memcpy(&reward, &row[8], sizeof(reward));
                 NS_TEST_ASSERT_MSG_EQ(row[3] + row[4] + row[5] + row[6],
                                       40,
                                       "outcomes of episode " << row[1]);
-                NS_TEST_ASSERT_MSG_EQ(std::bit_cast<double>(row[8]),
-                                      row[3] - 40,
-                                      "reward of episode " << row[1]);
+                NS_TEST_ASSERT_MSG_EQ(reward, row[3] - 40, "reward of episode " << row[1]);
             }
             episodes += finished.size();
         }

@@ -3,29 +3,26 @@
 #ifndef NS3SCHED_STREAMS_OBSERVER_H
 #define NS3SCHED_STREAMS_OBSERVER_H
 
-#include "../helper/streams-scenario.h"
-#include "observer.h"
+#include "deadline-observer.h"
+#include "streams-net-device.h"
 
 namespace ns3
 {
 
 /// A row for each stream, as it is before this slot's arrivals.
-class StreamsObserver : public Observer
+class StreamsObserver : public DeadlineObserver
 {
   public:
-    explicit StreamsObserver(const StreamsScenario& scenario);
+    explicit StreamsObserver(const StreamsNetDevice& device);
 
-    void Observe(const Network& network,
+    void Observe(const DeadlineNetDevice& device,
                  float* header,
                  std::vector<float>& rows,
-                 uint8_t* mask) override;
-    void Imagine(const Network& network, float* rewards) override;
+                 uint8_t* mask) const override;
+    void Imagine(const DeadlineNetDevice& device, float* rewards) const override;
 
   private:
-    static std::vector<Field> GetRowFields();
-
     double m_deadlineSlots;
-    double m_bitsPerRate;
 };
 
 } // namespace ns3

@@ -2,7 +2,7 @@
 
 #include "streams-observer.h"
 
-#include "../model/streams-net-device.h"
+#include "exact-math.h"
 
 #include <algorithm>
 
@@ -12,12 +12,6 @@ namespace
 {
 
 constexpr std::size_t SHOWN_PACKETS = 6;
-
-const StreamsNetDevice&
-GetStreams(const Network& network)
-{
-    return static_cast<const StreamsNetDevice&>(*network.transmitter);
-}
 
 /// A power of two keeps the bits exact in a float, and the number small enough for a network.
 float
@@ -49,12 +43,10 @@ IsDue(const StreamsQueue& queue, int64_t slot)
     return !queue.packets.empty() && queue.packets.front().lastSlot <= slot;
 }
 
-} // namespace
-
-std::vector<Observer::Field>
-StreamsObserver::GetRowFields()
+std::vector<ns3sched::policy::Field>
+GetRowFields()
 {
-    std::vector<Field> fields{
+    std::vector<ns3sched::policy::Field> fields{
         {"gain", "ratio", "this slot's power gain"},
         {"max_rate", "bit/s/Hz", "the highest rate of any split that is not in outage"},
         {"backlog_kibit", "1,024 bits", "queued"},
@@ -73,48 +65,67 @@ StreamsObserver::GetRowFields()
     return fields;
 }
 
-StreamsObserver::StreamsObserver(const StreamsScenario& scenario)
-    : Observer(scenario,
-               scenario.GetNLinks() * scenario.GetSplits().GetNSplits(),
-               scenario.GetNLinks(),
-               {{"arrivals", "packets", "that this decision routes"},
-                {"arrival_kibit", "1,024 bits", "their size together"}},
-               GetRowFields()),
-      m_deadlineSlots(static_cast<double>(scenario.GetDeadlineSlots())),
-      m_bitsPerRate(scenario.GetBitsPerRate())
+DeadlineObserver::Layout
+Describe(const StreamsNetDevice& device)
 {
-    const SplitTable& splits = scenario.GetSplits();
+    const SplitTable& splits = device.GetSplits();
+    const auto streams = static_cast<uint32_t>(splits.GetNStreams());
+    DeadlineObserver::Layout layout{
+        "streams",
+        device.GetSlotNs(),
+        device.GetExpectedPackets(),
+        streams,
+        static_cast<uint32_t>(streams * splits.GetNSplits()),
+        streams,
+        {{"arrivals", "packets", "that this decision routes"},
+         {"arrival_kibit", "1,024 bits", "their size together"},
+         {"progress", "share", "of the episode's packets, offered so far", 1}},
+        GetRowFields(),
+        {}};
     const auto addShares = [&](const char* name, auto member) {
         std::vector<double> values;
         for (std::size_t split = 0; split < splits.GetNSplits(); ++split)
         {
-            for (std::size_t stream = 0; stream < splits.GetNStreams(); ++stream)
+            for (std::size_t stream = 0; stream < streams; ++stream)
             {
                 values.push_back(static_cast<double>(splits.GetShare(split, stream).*member));
             }
         }
-        AddConstant(name, values, {splits.GetNSplits(), splits.GetNStreams()});
+        layout.constants[name] = {values, {splits.GetNSplits(), streams}};
     };
     addShares("split_rates", &SplitTable::Share::rate);
     addShares("split_bits", &SplitTable::Share::bits);
     addShares("split_min_gain", &SplitTable::Share::minGain);
-    AddConstant("spt_split", static_cast<double>(scenario.GetSptSplit()));
-    AddConstant("deadline_slots", m_deadlineSlots);
-    AddConstant("bits_per_rate", m_bitsPerRate);
-    AddConstant("mean_rate_pps", scenario.GetTraffic().GetMeanRatePps());
-    AddConstant("mean_size_bytes", scenario.GetTraffic().GetMeanSizeBytes());
+
+    const TrafficProfile traffic = device.GetTraffic().GetProfile(0, device.GetDecisionNs());
+    const int64_t deadlineSlots = RoundHalfUp(traffic.deadlineNs) / device.GetSlotNs();
+    layout.constants["spt_split"] = {{static_cast<double>(device.GetDefaultSplit())}};
+    layout.constants["deadline_slots"] = {{static_cast<double>(deadlineSlots)}};
+    layout.constants["bits_per_rate"] = {{splits.GetBitsPerRate()}};
+    layout.constants["mean_rate_pps"] = {{traffic.ratePps}};
+    layout.constants["mean_size_bytes"] = {{traffic.sizeBytes}};
+    return layout;
+}
+
+} // namespace
+
+StreamsObserver::StreamsObserver(const StreamsNetDevice& device)
+    : DeadlineObserver(Describe(device)),
+      m_deadlineSlots(GetLayout().constants.at("deadline_slots").values[0])
+{
 }
 
 void
-StreamsObserver::Observe(const Network& network,
+StreamsObserver::Observe(const DeadlineNetDevice& transmitter,
                          float* header,
                          std::vector<float>& rows,
-                         uint8_t* mask)
+                         uint8_t* mask) const
 {
-    const StreamsNetDevice& device = GetStreams(network);
+    const auto& device = static_cast<const StreamsNetDevice&>(transmitter);
     header[0] = static_cast<float>(device.GetArrivals().packets.size());
     header[1] = ToKibit(device.GetArrivals().bits);
-    header[2] = GetProgress(network);
+    header[2] =
+        static_cast<float>(device.GetCounts().offered) / static_cast<float>(GetLayout().packets);
     std::fill_n(mask, device.GetNAllowedActions(), 1);
 
     const auto& levels = device.GetSplits().GetLevels();
@@ -147,15 +158,15 @@ StreamsObserver::Observe(const Network& network,
                      outage == levels.begin() ? 0 : static_cast<float>(std::prev(outage)->rate),
                      ToKibit(queue.bits),
                      static_cast<float>(queue.packets.size()),
-                     static_cast<float>(neededBits / m_bitsPerRate)});
+                     static_cast<float>(neededBits / device.GetSplits().GetBitsPerRate())});
         rows.insert(rows.end(), shown.begin(), shown.end());
     }
 }
 
 void
-StreamsObserver::Imagine(const Network& network, float* rewards)
+StreamsObserver::Imagine(const DeadlineNetDevice& transmitter, float* rewards) const
 {
-    const StreamsNetDevice& device = GetStreams(network);
+    const auto& device = static_cast<const StreamsNetDevice&>(transmitter);
     const std::size_t streams = device.GetSplits().GetNStreams();
     const std::size_t splits = device.GetSplits().GetNSplits();
     const int64_t slot = device.GetDecisionSlot();
@@ -172,8 +183,8 @@ StreamsObserver::Imagine(const Network& network, float* rewards)
             const int64_t routed = CountExpiries(device.GetArrivals(), slot, capacityBits);
             for (std::size_t target = 0; target < streams; ++target)
             {
-                rewards[target * splits + split] -=
-                    static_cast<float>(queued + (target == stream ? routed : 0));
+                rewards[target * splits + split] += static_cast<float>(
+                    device.GetReward(0, queued + (target == stream ? routed : 0)));
             }
         }
     }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-#include "settings.h"
+#include "scenario-settings.h"
 
 #include <algorithm>
 #include <array>
@@ -8,7 +8,7 @@
 #include <cmath>
 #include <sstream>
 
-namespace ns3
+namespace ns3::sched
 {
 namespace
 {
@@ -282,4 +282,4 @@ SettingsTable::GetRecording(const std::string& key) const
     return found->second;
 }
 
-} // namespace ns3
+} // namespace ns3::sched

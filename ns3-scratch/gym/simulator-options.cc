@@ -1,21 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-#include "options.h"
+#include "simulator-options.h"
 
-#include "world-group.h"
+#include "message-conversions.h"
+#include "world.h"
 
 #include "ns3/command-line.h"
 #include "ns3/rng-seed-manager.h"
 
 #include <fstream>
 
-namespace ns3
+namespace ns3::sched
 {
 
 Options
 ParseOptions(int argc, char* argv[])
 {
     Options options;
+    options.model = Scenario::GetDefaultModel();
     // The run number is the episode's, and those count from 0 where ns-3's default is 1.
     if (RngSeedManager::GetRun() == 1)
     {
@@ -27,7 +29,7 @@ ParseOptions(int argc, char* argv[])
         "Plays the baselines and prints their outcomes, or serves an agent if one is named.\n"
         "A scenario key that is left out takes the matching attribute's default: see\n"
         "--PrintGroup=Ns3Sched. --RngRun is the first episode.");
-    line.AddValue("model", "downlink or streams", options.model);
+    line.AddValue("model", ListChoices(Scenario::ListModels()), options.model);
     line.AddValue(
         "set",
         "a scenario key, such as users.0.count=8 or size_bytes.uniform=300,1500; repeatable",
@@ -102,4 +104,4 @@ GatherSettings(const Options& options)
     return settings;
 }
 
-} // namespace ns3
+} // namespace ns3::sched

@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-#ifndef NS3SCHED_OPTIONS_H
-#define NS3SCHED_OPTIONS_H
+#ifndef NS3SCHED_SIMULATOR_OPTIONS_H
+#define NS3SCHED_SIMULATOR_OPTIONS_H
 
-#include "../helper/settings.h"
+#include "ns3/scenario-settings.h"
 
 #include <istream>
 #include <ostream>
 
-namespace ns3
+namespace ns3::sched
 {
 
 constexpr uint64_t NO_SEED = UINT64_MAX;
@@ -30,7 +30,7 @@ struct Repeated : std::vector<std::string>
 /// The simulator's command line.
 struct Options
 {
-    std::string model{"downlink"};
+    std::string model;
     Repeated assignments;
     std::string scenarioFile;
     Repeated policies;
@@ -48,6 +48,6 @@ Options ParseOptions(int argc, char* argv[]);
 /// The scenario that the options describe. \throws UserMistake
 Settings GatherSettings(const Options& options);
 
-} // namespace ns3
+} // namespace ns3::sched
 
-#endif // NS3SCHED_OPTIONS_H
+#endif // NS3SCHED_SIMULATOR_OPTIONS_H

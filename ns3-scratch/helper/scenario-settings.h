@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-or-later
 
-#ifndef NS3SCHED_SETTINGS_H
-#define NS3SCHED_SETTINGS_H
+#ifndef NS3SCHED_SCENARIO_SETTINGS_H
+#define NS3SCHED_SCENARIO_SETTINGS_H
 
-#include "../model/distribution.h"
-
+#include "ns3/distribution.h"
 #include "ns3/type-id.h"
 
 #include <map>
@@ -13,7 +12,7 @@
 #include <string>
 #include <vector>
 
-namespace ns3
+namespace ns3::sched
 {
 
 /// A mistake in what the user gave. The message names the key and what is allowed.
@@ -113,6 +112,6 @@ class SettingsTable
     std::string m_prefix;
 };
 
-} // namespace ns3
+} // namespace ns3::sched
 
-#endif // NS3SCHED_SETTINGS_H
+#endif // NS3SCHED_SCENARIO_SETTINGS_H

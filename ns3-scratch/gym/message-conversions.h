@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+
+#ifndef NS3SCHED_MESSAGE_CONVERSIONS_H
+#define NS3SCHED_MESSAGE_CONVERSIONS_H
+
+#include "ns3sched.pb.h"
+
+#include "ns3/deadline-observer.h"
+#include "ns3/scenario-settings.h"
+
+namespace ns3::sched
+{
+
+/// The settings that a message carries.
+Settings ReadSettings(const ns3sched::Scenario& message);
+
+/// Fills in what an observer's layout tells.
+void WriteLayout(const DeadlineObserver::Layout& layout, ns3sched::Layout& message);
+
+/// \throws ProtocolError if the action is outside the agent's space
+void CheckAction(const DeadlineObserver::Layout& layout, int32_t action);
+
+} // namespace ns3::sched
+
+#endif // NS3SCHED_MESSAGE_CONVERSIONS_H

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+
+#ifndef NS3SCHED_DOWNLINK_OBSERVER_H
+#define NS3SCHED_DOWNLINK_OBSERVER_H
+
+#include "deadline-observer.h"
+#include "downlink-net-device.h"
+
+namespace ns3
+{
+
+/// A row for each visible packet, in the order of the actions that send them.
+class DownlinkObserver : public DeadlineObserver
+{
+  public:
+    explicit DownlinkObserver(const DownlinkNetDevice& device);
+
+    void Observe(const DeadlineNetDevice& device,
+                 float* header,
+                 std::vector<float>& rows,
+                 uint8_t* mask) const override;
+    void Imagine(const DeadlineNetDevice& device, float* rewards) const override;
+
+  private:
+    std::vector<double> m_goodSlotsPerBit; ///< for each user
+};
+
+} // namespace ns3
+
+#endif // NS3SCHED_DOWNLINK_OBSERVER_H
