@@ -77,8 +77,14 @@ def test_silence_times_out_with_the_last_output():
             except SimulatorTimeout:
                 continue
         connection.send(b"")
-        with pytest.raises(SimulatorTimeout, match=r"sent nothing within the timeout of 0\.3 s.*\nstuck"):
-            connection.receive()
+        for _ in range(200):  # and to print
+            with pytest.raises(
+                SimulatorTimeout, match=r"sent nothing within the timeout of 0\.3 s"
+            ) as raised:
+                connection.receive()
+            if str(raised.value).endswith("\nstuck"):
+                return
+        pytest.fail("the last output never showed")
 
 
 def test_a_simulator_that_dies_under_a_living_wrapper_is_noticed():

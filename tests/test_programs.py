@@ -17,11 +17,11 @@ def run(*command, status=0, cwd=None):
     return process.stderr if status else process.stdout
 
 
-@pytest.mark.parametrize("suite", ["channels", "traffic", "worlds"])
+@pytest.mark.parametrize("suite", ["channels", "devices", "traffic", "worlds"])
 def test_cpp_suite(built, suite, tmp_path):
-    assert run(built / "test/ns3sched-tests", f"--suite={suite}", "--verbose", cwd=tmp_path).startswith(
-        "PASS"
-    )
+    assert run(
+        built / "test/ns3sched-tests", f"--suite=ns3sched-{suite}", "--verbose", cwd=tmp_path
+    ).startswith("PASS")
 
 
 def test_flow_monitor_agrees_with_the_transmitter_under_udp(built):

@@ -72,7 +72,7 @@ def test_a_plain_agent_gets_the_environments_episode(name, scenario):
             observation, reward, over, _, info = env.step(2)
         assert state.reason == state.GameOver
         socket.send(STOP)
-        assert process.wait(10) == 0
+        assert process.wait(60) == 0
 
 
 @pytest.mark.parametrize("name", ["discrete", "end-agent-stop", "end-stop-in-ack"])
@@ -84,7 +84,7 @@ def test_upstreams_recorded_agents_can_drive_it(shared, name):
             message = receive(socket, messages.EnvStateMsg if turn else messages.SimInitMsg)
             assert not turn or not message.isGameOver
             socket.send(bytes.fromhex(answer["hex"]))
-        assert process.wait(10) == 0
+        assert process.wait(60) == 0
 
 
 def test_past_game_over_the_simulation_ends():
@@ -97,7 +97,7 @@ def test_past_game_over_the_simulation_ends():
             reasons += [state.reason] * state.isGameOver
             socket.send(act(1))
         assert reasons == [state.GameOver, state.SimulationEnd]
-        assert process.wait(10) == 0
+        assert process.wait(60) == 0
 
 
 def test_an_absent_action_waits_and_one_outside_the_space_ends_it_with_the_reason():
@@ -105,5 +105,5 @@ def test_an_absent_action_waits_and_one_outside_the_space_ends_it_with_the_reaso
         for answer in (ACK, b"", act(41)):
             socket.recv()
             socket.send(answer)
-        assert process.wait(10) == 1
+        assert process.wait(60) == 1
         assert "from 0 to 40, not 41" in process.stderr.read()

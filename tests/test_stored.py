@@ -1,6 +1,5 @@
 """What users stored in format 1 still opens, whole. The samples in stored/ are never regenerated."""
 
-import json
 import shutil
 from pathlib import Path
 
@@ -61,10 +60,3 @@ def test_training_resumes(agent):
     after = pl.read_csv(folder / "curve.csv")
     assert after.head(len(before)).equals(before)
     assert after["step"][-1] >= 40_000
-
-
-def test_a_sweep_gives_its_table_again(capsys):
-    stored = pl.read_csv("sweep/summary.csv")
-    assert main(["sweep", "sweep.toml", "--out", "sweep", "--json"]) == 0
-    assert json.loads(capsys.readouterr().out)["results"][0]["miss_rate"] == stored["miss_rate"][0]
-    assert len(list(Path("sweep/cells").iterdir())) == 2

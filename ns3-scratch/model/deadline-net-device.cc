@@ -230,6 +230,11 @@ DeadlineNetDevice::NotifyLastOffer(int64_t /* latestDeadlineNs */)
 {
 }
 
+void
+DeadlineNetDevice::Sense()
+{
+}
+
 uint32_t
 DeadlineNetDevice::DrawAllowedAction(UniformRandomVariable& random) const
 {

@@ -141,8 +141,8 @@ class DeadlineNetDevice : public OneWayNetDevice
     virtual void RemoveAll() = 0;
     virtual bool HasPackets() const = 0;
 
-    /// Reads the channel for the decision that follows.
-    virtual void Sense() = 0;
+    /// Reads the channel for the decision that follows, if the scheduler may know it.
+    virtual void Sense();
 
     /// Carries out an action; what it schedules for the next decision's instant comes before that.
     /// \return the number of slots until the link is free

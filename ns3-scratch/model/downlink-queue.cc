@@ -10,7 +10,7 @@ namespace ns3
 namespace
 {
 
-constexpr std::size_t MOST_IN_A_BLOCK = 256;
+constexpr std::size_t MOST_IN_A_BLOCK = 128;
 
 DownlinkQueue::Block::const_iterator
 FindInBlock(const DownlinkQueue::Block& block, DownlinkPacket::Key key)

@@ -51,7 +51,7 @@ class DownlinkQueue
         return m_size;
     }
 
-    /// Whether the first block is the whole queue, as it is below some hundreds of packets.
+    /// Whether the first block is the whole queue, as it is up to about a hundred packets.
     bool IsShort() const
     {
         return m_later.empty();

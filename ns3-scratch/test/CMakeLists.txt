@@ -1,2 +1,2 @@
 ns3sched_add_program(ns3sched-tests
-  SOURCES runner.cc channel-test.cc traffic-test.cc world-test.cc LIBRARIES ns3sched-simulator)
+  SOURCES runner.cc channel-test.cc device-test.cc traffic-test.cc world-test.cc LIBRARIES ns3sched-simulator)

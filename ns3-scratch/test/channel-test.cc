@@ -233,6 +233,6 @@ Suite<ChainStatistics,
       OutageFormula,
       ClarkeIsExogenous,
       ClarkeAutocorrelation>
-    g_suite("channels");
+    g_suite("ns3sched-channels");
 
 } // namespace

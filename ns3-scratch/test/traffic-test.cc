@@ -100,6 +100,6 @@ class PoissonArrivals : public TestCase
     }
 };
 
-Suite<Quantiles, Rounding, PoissonArrivals> g_suite("traffic");
+Suite<Quantiles, Rounding, PoissonArrivals> g_suite("ns3sched-traffic");
 
 } // namespace

@@ -144,6 +144,6 @@ class DamagedStarts : public TestCase
     }
 };
 
-Suite<AnyActions, DamagedStarts> g_suite("worlds");
+Suite<AnyActions, DamagedStarts> g_suite("ns3sched-worlds");
 
 } // namespace

@@ -34,7 +34,7 @@ class Episodes:
         overrides: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
-        self._pool = check_pool(pool)
+        self.pool = check_pool(pool)
         self._autoreset = autoreset
         self._seed: int | None = None
         self.worlds = Worlds(load_scenario(scenario, overrides), count, **options)
@@ -63,7 +63,7 @@ class Episodes:
         first_episode = options["episode"] if options else 0
         batch = self.worlds.start(
             seed,
-            self._pool,
+            self.pool,
             first_episode=first_episode,
             autoreset=self._autoreset,
             counterfactuals=counterfactuals,

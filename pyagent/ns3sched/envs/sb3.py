@@ -82,6 +82,7 @@ class SchedulingVecEnv(VecEnv):
         self.worlds = self._episodes.worlds
         self.layout = self.worlds.layout
         self.scenario = self.worlds.scenario
+        self.pool = self._episodes.pool
         self.counterfactuals = counterfactuals
         self.render_mode = None
         self.first_episode: int | None = None
@@ -110,7 +111,7 @@ class SchedulingVecEnv(VecEnv):
         """The step's results."""
         batch = self.wait_for_batch()
         infos: Any = _Infos(batch, round(time.monotonic() - self._began, 6))
-        return batch.observations, batch.rewards, batch.terminated, infos
+        return batch.observations, batch.rewards.copy(), batch.terminated, infos
 
     def wait_for_batch(self) -> Batch:
         """As :meth:`step_wait`, for callers that need no padded observations and no infos."""

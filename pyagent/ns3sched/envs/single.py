@@ -20,6 +20,7 @@ class SchedulingEnv(gymnasium.Env[np.ndarray, Any]):
         self.worlds = self._episodes.worlds
         self.layout = self.worlds.layout
         self.scenario = self.worlds.scenario
+        self.pool = self._episodes.pool
         self.observation_space = self._episodes.observation_space
         self.action_space = self._episodes.action_space
         self._mask: np.ndarray | None = None
