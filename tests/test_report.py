@@ -112,7 +112,7 @@ def test_a_report_names_no_absolute_path_and_its_commands_work(tmp_path, monkeyp
         {"edf": "edf", "runs/a": "runs/a", "/home/me/b/": "b", "/home/me/c#2": "c#2"},
         {"/home/me/1/a": "1/a", "/home/me/2/a": "2/a", "/home/me/b": "b"},
         {"/home/me/a": "a", "/home/me/a/": "a'", "a": "a''"},
-        {"X[Folder=/home/me/a|B=1]": "X[Folder=a|B=1]"},
+        {"X[Folder=/home/me/a|B=1]": "X[Folder=a|B=1]", "/home/a[network=/home/n.py:N]": "a[network=n.py:N]"},
     ],
 )
 def test_shared_names_stay_apart(expected):

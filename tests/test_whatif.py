@@ -89,11 +89,14 @@ def test_what_a_policy_prints_stays_out_of_the_json(blocked, tmp_path, capsys):
     assert json.loads(capsys.readouterr().out)["misses"] == 3
 
 
-def test_a_trace_chooses_no_code_to_run(blocked, tmp_path, capsys):
+@pytest.mark.parametrize(
+    "source", ["../other.py:pick", f"{AGENT}[network=../other.py:Net]", ".[network=os:abort]"]
+)
+def test_a_trace_chooses_no_code_to_run(blocked, tmp_path, capsys, source):
     folder = shutil.copytree(blocked / "trace", tmp_path / "trace")
     manifest = json.loads((folder / "trace.json").read_text())
     (tmp_path / "other.py").write_text("raise SystemExit('ran')")
-    manifest["policies"]["edf"] = f"{tmp_path}/other.py:pick"
+    manifest["policies"]["edf"] = source
     write_manifest(folder / "trace.json", 2, manifest)
     status, printed = whatif(capsys, folder, "edf", 1)
     assert status == 2 and "if you trust that" in printed

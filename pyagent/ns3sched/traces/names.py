@@ -4,14 +4,16 @@ import os
 import re
 import shlex
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from ns3sched.errors import UserError
 from ns3sched.traces.folder import Trace
 
 # At the start, or as the value of a scheduler's attribute.
-_ABSOLUTE_PATH = re.compile(r"^/.*|(?<==)/[^|\]]*")
+_ABSOLUTE_PATH = re.compile(r"^/.*?(?=\[network=|$)|(?<==)/[^|\]]*", re.DOTALL)
+_WITH_NETWORK = re.compile(r"(.+)\[network=(.+)\]")
 
 
 def shared_names(names: Iterable[str]) -> dict[str, str]:
@@ -33,9 +35,33 @@ def _cut(name: str, depth: int) -> str:
     return _ABSOLUTE_PATH.sub(lambda path: "/".join(path[0].strip("/").split("/")[-depth:]), name)
 
 
-def is_python_file(source: str) -> bool:
-    """Whether a policy's source has the form ``FILE.py:NAME``."""
-    return source.rpartition(":")[0].lower().endswith(".py")
+class Source(NamedTuple):
+    """What rebuilds a policy: a scheduler or training folder, and Python code as ``PLACE:NAME``."""
+
+    player: str
+    code: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """From what ``--policy`` takes."""
+        if match := _WITH_NETWORK.fullmatch(text):
+            return cls(*match.groups())
+        return cls("", text) if _is_python_file(text) else cls(text, "")
+
+    def with_file(self, move: Callable[[Path], object]) -> Self:
+        """With another path to the code, if that is a file."""
+        return self._replace(code=str(move(Path(self.code)))) if _is_python_file(self.code) else self
+
+    def last_parts(self) -> tuple[str, str]:
+        """What stays the same when files and folders move."""
+        return Path(self.player).name, Path(self.code).name
+
+    def __str__(self) -> str:
+        return f"{self.player}[network={self.code}]" if self.player and self.code else self.player + self.code
+
+
+def _is_python_file(text: str) -> bool:
+    return text.rpartition(":")[0].lower().endswith(".py")
 
 
 def whatif_commands(trace: Trace) -> dict[str, str | None]:
@@ -48,45 +74,51 @@ def whatif_commands(trace: Trace) -> dict[str, str | None]:
     }
 
 
-def _words(trace: Trace) -> dict[str, str]:
-    """What a shared command calls each policy: a Python file by its own name, since it will be run."""
-    files = {
-        name: str(_resolved(trace.folder, source))
-        for name, source in trace.sources.items()
-        if source and is_python_file(source)
+def _sources(trace: Trace) -> dict[str, Source]:
+    return {
+        name: Source.parse(text).with_file(lambda path: (trace.folder / path).resolve())
+        for name, text in trace.sources.items()
+        if text
     }
-    names, paths = shared_names(trace.policies), shared_names(files.values())
-    return {name: paths[files[name]] if name in files else names[name] for name in trace.policies}
 
 
-def find_policy(trace: Trace, typed: str) -> tuple[str, str | None]:
-    """The policy's name in the trace, and what to rebuild it from.
+def _words(trace: Trace) -> dict[str, str]:
+    """What a shared command calls each policy. Code goes by its own name, since it will be run."""
+    codes = {name: str(source) for name, source in _sources(trace).items() if source.code}
+    shared = shared_names(codes.values())
+    return shared_names(trace.policies) | {name: shared[code] for name, code in codes.items()}
 
-    A file or folder is known by the last part of its path, so that it is found after a move.
-    """
-    given = re.sub(r"(#\d+|'+)$", "", typed)
+
+def find_policy(trace: Trace, typed: str) -> tuple[str, Source | None]:
+    """The policy's name in the trace, and what to rebuild it from."""
+    given, sources = Source.parse(re.sub(r"(#\d+|'+)$", "", typed)), _sources(trace)
+    known = [name for name, word in _words(trace).items() if word == typed]
+    exact = [name for name, source in sources.items() if source == given.with_file(Path.resolve)]
     alike = [
         name
-        for name, source in trace.sources.items()
-        if source and Path(given).name in (Path(source).name, Path(name).name)
+        for name, source in sources.items()
+        if given.last_parts() in (source.last_parts(), Source.parse(name).last_parts())
     ]
-    exact = [name for name in alike if _resolved(trace.folder, trace.sources[name]) == _resolved(given)]
-    known = [name for name, word in _words(trace).items() if word == typed]
     names = [typed] if typed in trace.sources else known[:1] or exact[:1] or alike
     if len(names) != 1:
         raise UserError(f"{trace.folder} has no policy {typed}, only {', '.join(trace.policies)}")
-    name, source = names[0], trace.sources[names[0]]
-    if source is None or source.partition("[")[0] in trace.layout.baselines:
-        return name, source
-    stored = str(trace.folder / source)
-    if not is_python_file(source):
-        moved = [given] if Path(given).name == Path(source).name else []
-        return name, next((path for path in (stored, *moved) if Path(path).is_dir()), source)
+    name = names[0]
+    if name not in sources:
+        return name, None
+    player, code = source = sources[name]
     # A trace may come from anyone, so it never chooses a program to run: the user has to name it.
-    if Path(given).name != Path(source).name:
-        raise UserError(f"{typed} was {Path(source).name}: if you trust that, give it as --policy")
-    there, here = (Path(path.rpartition(":")[0]).is_file() for path in (stored, given))
-    return name, stored if there and (typed == name or (known and not here)) else given
+    if code and Path(code).name != Path(given.code).name:
+        shown = shared_names([str(source)])[str(source)]
+        raise UserError(f"{typed} was {shown}: if you trust that, give it as --policy")
+    there, here = (Path(each.rpartition(":")[0]).is_file() for each in (code, given.code))
+    if not (there and (typed == name or (known and not here))):
+        code = given.code
+    if player and player.partition("[")[0] not in trace.layout.baselines:
+        moved = [Path(given.player)] if Path(given.player).name == Path(player).name else []
+        player = next(
+            (str(path.absolute()) for path in (trace.folder / player, *moved) if path.is_dir()), player
+        )
+    return name, Source(player, code)
 
 
 def find_simulator(trace: Trace, typed: str | os.PathLike[str] | None) -> str | os.PathLike[str] | None:
@@ -97,7 +129,3 @@ def find_simulator(trace: Trace, typed: str | os.PathLike[str] | None) -> str | 
     if not typed:
         raise UserError(f"{trace.folder} was made with its own simulator: add --simulator {name}")
     return stored if typed == name and not Path(name).is_file() and shutil.which(stored) else typed
-
-
-def _resolved(*parts: str | Path | None) -> Path:
-    return Path(*map(str, parts)).resolve()

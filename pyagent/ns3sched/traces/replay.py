@@ -116,7 +116,7 @@ class Replay:
         tasks = [*plan, None]
         rounds = math.ceil(len(tasks) / most_worlds)
         count = math.ceil(len(tasks) / rounds)
-        options = ({} if callable(self.act) else {"processes": usable_cores()}) | self.worlds_options
+        options = {"processes": None if callable(self.act) else usable_cores(), **self.worlds_options}
         endings = {}
         with (
             Worlds(self.trace.scenario, count, **options) as worlds,

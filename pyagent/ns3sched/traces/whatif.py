@@ -89,13 +89,13 @@ def what_if(
     if replays is not None:
         replays = check_whole_number("replays", replays, 1, MOST_REPLAYS)
     simulator = worlds_options["simulator"] = find_simulator(trace, worlds_options.get("simulator"))
-    policy, source = (
-        (policy, act) if act is not None and policy in trace.sources else find_policy(trace, policy)
-    )
+    source = None
+    if act is None or policy not in trace.sources:
+        policy, source = find_policy(trace, policy)
     if act is None and source is None:
         raise UserError(f"{policy} was a Python object: pass it to ns3sched.traces.whatif.what_if as act")
-    is_agent = act is None and Path(source).is_dir() and source not in layout.baselines
-    act = resolve_policy(source if act is None else act, layout, own_simulator=bool(simulator)).act
+    is_agent = source is not None and Path(source.player).is_absolute()
+    act = resolve_policy(str(source) if act is None else act, layout, own_simulator=bool(simulator)).act
 
     tables, episodes = PolicyTables(trace, policy), one(episode)
     row = tables.rows("packets", episode=episodes, packet=one(packet)).row(0, named=True)

@@ -18,7 +18,7 @@ from ns3sched.errors import UserError
 from ns3sched.scenario import Scenario
 from ns3sched.storage import claim_folder, versions, write_manifest
 from ns3sched.traces.folder import FORMAT, MANIFEST, TABLES
-from ns3sched.traces.names import is_python_file, shared_names
+from ns3sched.traces.names import Source, shared_names
 from ns3sched.traces.parquet import Columns, TableFile
 
 ROW_GROUP_ROWS = 2**18
@@ -120,18 +120,18 @@ class TraceWriter:
         path.mkdir(parents=True)
         return path
 
-    def _keep(self, policy: str, source: str) -> str:
+    def _keep(self, policy: str, text: str) -> str:
         """The source as the manifest holds it. An agent is copied, since it may move or train on."""
-        if is_python_file(source):
-            return self._relative(Path(source))
-        scheduler = _TRAINED_SCHEDULER.fullmatch(source)
-        if not scheduler and not Path(source).is_absolute():
-            return source
+        source = Source.parse(text).with_file(self._relative)
+        scheduler = _TRAINED_SCHEDULER.fullmatch(source.player)
+        agent = Path(scheduler[1] if scheduler else source.player)
+        if not (agent.is_absolute() and agent.is_dir()):
+            return str(source)
         copy = self._new_folder("policies", policy)
         for pattern in _POLICY_FILES:
-            for path in Path(scheduler[1] if scheduler else source).glob(pattern):
+            for path in agent.glob(pattern):
                 self._saved.append(self._relative(shutil.copyfile(path, copy / path.name)))
-        return self._relative(copy)
+        return str(source._replace(player=self._relative(copy)))
 
     def _relative(self, path: Path) -> str:
         return os.path.relpath(path.parent.resolve() / path.name, self.folder.resolve())
