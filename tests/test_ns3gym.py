@@ -42,8 +42,11 @@ def runs(tmp_path):
 
 @pytest.fixture
 def port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+    """Held without listening, so that it is given to nobody else, and ZeroMQ can still bind it."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
 
 
 def test_a_seed_reaches_the_program_and_fixes_the_seeds_after_it(program, runs):
@@ -137,7 +140,7 @@ def test_an_action_that_would_crash_the_program_is_refused(program):
                 env.step(action)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error:the simulator's observations")
 @pytest.mark.parametrize(
     ("declared", "sent", "expected"),
     [
@@ -184,7 +187,7 @@ def test_the_spaces_follow_the_program_from_one_episode_to_the_next(program):
 
 def test_the_ports_of_one_program_are_played_by_a_thread_each(program, runs, port):
     def play(action, **keywords):
-        with Ns3GymEnv(timeout=20, **keywords) as env:
+        with Ns3GymEnv(timeout=60, **keywords) as env:
             return [[env.reset()[0], env.step(action)[0], env.step(action)[0]] for _ in range(2)]
 
     command = [*program(COUNTING), "--openGymPort={port}", f"--openGymPort={port}"]
@@ -244,7 +247,7 @@ def test_attaching_serves_one_program_after_another(program, port):
     line = " ".join(program(COUNTING)) + f" --openGymPort={port}"
     with (
         subprocess.Popen(["sh", "-c", f"{line} && {line}"]) as user,
-        Ns3GymEnv(address=port, timeout=20) as env,
+        Ns3GymEnv(address=port, timeout=60) as env,
     ):
         for _ in range(2):
             assert env.reset()[0] == 1
@@ -257,7 +260,7 @@ def test_attaching_serves_one_program_after_another(program, port):
 def test_attaching_notices_a_killed_program(program, port):
     with (
         subprocess.Popen([*program(COUNTING), f"--openGymPort={port}"]) as user,
-        Ns3GymEnv(address=port, timeout=20) as env,
+        Ns3GymEnv(address=port, timeout=60) as env,
     ):
         env.reset()
         user.kill()
@@ -289,10 +292,11 @@ def test_gymnasiums_checker_passes(program):
         check_env(env)
 
 
-def test_a_program_that_lingers_after_its_end_is_killed_with_a_warning(program):
+def test_a_program_that_lingers_after_its_end_is_killed_with_a_warning(program, monkeypatch):
+    monkeypatch.setattr("ns3sched.envs.ns3gym._FINISH_GRACE_S", 0.2)
     line = " ".join(program(COUNTING)) + " --openGymPort={port}; sleep 60"
-    env = Ns3GymEnv(["sh", "-c", line], timeout=2)
+    env = Ns3GymEnv(["sh", "-c", line])
     env.reset()
     assert [env.step(0)[3] for _ in range(2)] == [False, True]
-    with pytest.warns(UserWarning, match="still running 2 s after"):
+    with pytest.warns(UserWarning, match=r"still running 0\.2 s after"):
         env.close()

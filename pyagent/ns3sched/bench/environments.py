@@ -115,6 +115,8 @@ def make(bench: Bench, scenario: str = DOWNLINK, worlds: int | None = None, **ov
 
 
 def _single_rate(bench: Bench, env: gymnasium.Env[Any, Any]) -> float:
+    info: dict[str, Any]
+
     def step() -> int:
         nonlocal info
         # The mask of an Ns3GymEnv is only text.
@@ -130,6 +132,8 @@ def _single_rate(bench: Bench, env: gymnasium.Env[Any, Any]) -> float:
 
 
 def _vector_rate(bench: Bench, worlds: int, scenario: str = DOWNLINK, **overrides: Any) -> float:
+    info: dict[str, Any]
+
     def step() -> int:
         nonlocal info
         _, _, terminated, _, info = envs.step(first_allowed(info["action_mask"]))

@@ -70,7 +70,8 @@ def write_action(
 
 
 def _length(action: Any) -> int | None:
-    return len(action) if isinstance(action, tuple | list) or getattr(action, "ndim", 0) else None
+    is_array = isinstance(action, np.ndarray) and action.ndim > 0
+    return len(action) if is_array or isinstance(action, tuple | list) else None
 
 
 def _index(action: Any, space: spaces.Space[Any], declared: spaces.Discrete) -> int:

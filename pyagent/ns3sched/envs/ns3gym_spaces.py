@@ -96,7 +96,7 @@ def _decode(container: Any) -> Any:
 def _fit(value: Any, space: spaces.Space[Any]) -> Any:
     """An absent value becomes zeros, or what is nearest to them. Values out of bounds pass unchanged."""
     match value, space:
-        case np.ndarray() | np.int64(), spaces.Space(shape=tuple(shape)) if value.size == math.prod(shape):
+        case np.ndarray() | np.integer(), spaces.Space(shape=tuple(shape)) if value.size == math.prod(shape):
             return _convert(value.reshape(shape), space)[()]
         case tuple(), spaces.Tuple() if len(value) == len(space):
             return tuple(map(_fit, value, space))
