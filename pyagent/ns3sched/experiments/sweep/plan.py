@@ -26,6 +26,7 @@ from ns3sched.experiments.sweep.cell import (
 from ns3sched.experiments.sweep.file import Sweep
 from ns3sched.experiments.sweep.provenance import LEARNING, installed_versions
 from ns3sched.scenario import Recording, Scenario, load_scenario
+from ns3sched.traces.names import shared_names
 from ns3sched.training.folder import TrainingFolder
 
 MOST_CELLS = 1_000_000
@@ -49,8 +50,9 @@ def _places(sweep: Sweep) -> Iterator[tuple[Point, str, CellPolicy]]:
     least = len(sweep.scenarios) * len(sweep.seeds) * math.prod(map(len, sweep.axes))
     if least > MOST_CELLS:
         raise UserError(f"the grid has {least:,} cells for each policy, and the limit is {MOST_CELLS:,}")
-    shown = _short_names(sweep)
-    others = [(_shortened(name, shown), _own_policy(name, sweep)) for name in sweep.policies]
+    names = _strings([sweep.scenarios, sweep.baselines, [*sweep.agents], sweep.policies, sweep.axes])
+    shown = shared_names(sorted(names, key=lambda name: name.startswith("/")))
+    others = [(shown[name], _own_policy(name, sweep)) for name in sweep.policies]
     others += [(name, _with_own_network(agent, sweep.folder)) for name, agent in sweep.agents.items()]
     unknown = list(sweep.baselines or ())
     recordings: dict[str, Recording] = {}
@@ -85,7 +87,7 @@ def _points(sweep: Sweep, name: str, shown: dict[str, str], held: dict[str, Reco
             key: each if id(each) in known else held.setdefault(each.digest(), each)
             for key, each in scenario.recordings.items()
         }
-        return replace(scenario, name=_shortened(name, shown), recordings=recordings)
+        return replace(scenario, name=shown[name], recordings=recordings)
 
     base = shared(load_scenario(name, sweep.overrides, sweep.unset))
     for steps in itertools.product(*sweep.axes):
@@ -146,18 +148,6 @@ def _anchored(name: str, folder: Path) -> str:
     return str(folder / name) if ".py:" in name.lower() else name
 
 
-def _short_names(sweep: Sweep) -> dict[str, str]:
-    """Results get shared, so they show only as much of an absolute path as tells it from the others."""
-    texts = set(_strings([sweep.scenarios, sweep.baselines, [*sweep.agents], sweep.policies, sweep.axes]))
-    # A policy may hold a second path, that of its network.
-    paths = {text: Path(re.sub(r"=/.*/", "=", text)).parts[1:] for text in texts if text.startswith("/")}
-    for depth in range(1, max(map(len, paths.values()), default=0) + 1):
-        names = {text: "/".join(parts[-depth:]) for text, parts in paths.items()}
-        if len({names.get(text, text) for text in texts}) == len(texts):
-            return names
-    return {}
-
-
 def _strings(value: Any) -> Iterator[str]:
     if isinstance(value, str):
         yield value
@@ -171,4 +161,4 @@ def _shortened(value: Any, names: dict[str, str]) -> Any:
         return {key: _shortened(child, names) for key, child in value.items()}
     if isinstance(value, list):
         return [_shortened(child, names) for child in value]
-    return names.get(value, value) if isinstance(value, str) else value
+    return names[value] if isinstance(value, str) else value

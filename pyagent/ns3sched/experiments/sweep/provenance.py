@@ -33,7 +33,7 @@ _PARTS = {
     "shared code": ("experiments/sweep/cell.py", "experiments/sweep/worker.py"),
     "": (
         *("analysis/*", "bench/*", "cli/*", "traces/*", "experiments/*/*"),
-        *("envs/ns3gym*", "models/*/analysis.py", "training/plot.py", "native/lib/*"),
+        *("envs/ns3gym*", "models/*/analysis.py", "training/plot.py", "training/figure.py"),
     ),
     "learning code": ("agents/*", "envs/*", "models/*", "training/*", "native_policy.py", "native/*.so"),
     "scoring code": ("experiments/*",),

@@ -114,12 +114,10 @@ def _train(job: Job, out: Path) -> float:
         write_files(out, job.trained)
         return 0
 
-    import torch
-
+    # Before the clock starts, or a worker's first training would seem the slowest.
+    import ns3sched.agents.base  # noqa: F401
     from ns3sched.agents.training import train
 
-    # The first optimizer imports as much again, which would make a worker's first training seem the slowest.
-    torch.optim.Adam([torch.zeros(1)])
     started = sum(os.times()[:4])
     recipe = asdict(job.cell.policy)
     train(scenario, out=out, seed=job.cell.seed, progress=False, plot=False, processes=1, **recipe)
