@@ -92,6 +92,8 @@ class BuiltInNetwork(Network):
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
         self.native = NativeNetwork(layout, self.native_name, width)
+        self._weights: dict[str, nn.Parameter] = {}
+        self._addresses: list[int] = []
 
     def encode(self, decisions: Decisions) -> Features:
         encoded = self.native.encode(decisions.headers, decisions.rows, decisions.row_counts)
@@ -103,7 +105,12 @@ class BuiltInNetwork(Network):
 
     def evaluate(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
         refuse_tracing()
-        self.native.load({name: weight.detach().numpy() for name, weight in self.named_parameters()})
+        # Walking the modules would take as long as the pass. Views serve until a weight gets new memory.
+        if not self._weights or self._addresses != [weight.data_ptr() for weight in self._weights.values()]:
+            self._weights = dict(self.named_parameters())
+            self._addresses = [weight.data_ptr() for weight in self._weights.values()]
+            self._views = {name: weight.detach().numpy() for name, weight in self._weights.items()}
+        self.native.load(self._views)
         return self.native.assess(features, features.allowed[:, : self.scored_actions(features)])
 
 
