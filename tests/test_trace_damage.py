@@ -117,3 +117,12 @@ def test_counts_of_one_episode_pass_32_bits():
             tally._runs[0] = tally._runs[0].with_columns(pl.col("length") * (2**32 - 1))
     figures = tally.finish()[1]
     assert figures["offered"] == figures["overflow"] == figures["miss_runs"]["longest"] == 2**32
+
+
+@pytest.mark.parametrize(("name", "word"), [("channel.parquet", b"gain"), ("trace.json", b"split_bits")])
+def test_damage_to_a_name_in_the_first_format_is_no_traceback(tmp_path, capsys, name, word):
+    path = shutil.copytree(STORED / "1/streams-trace", tmp_path / "trace") / name
+    path.write_bytes(path.read_bytes().replace(word, word.upper()))
+    place = ["--policy", "spt", "--episode", "0", "--packet", "3"]
+    assert main(["analyze", str(path.parent)]) == main(["whatif", str(path.parent), *place]) == 2
+    assert capsys.readouterr().err.count("is damaged") == 2

@@ -18,6 +18,7 @@ from ns3sched.experiments.comparison import comparison_cells, describe_run
 from ns3sched.experiments.episode_file import refuse_existing
 from ns3sched.scenario.scenario import SAVED_NAME
 from ns3sched.storage import write_atomically
+from ns3sched.traces.first_format import blaming_damage
 from ns3sched.traces.folder import Trace, open_trace
 from ns3sched.traces.names import shared_names
 
@@ -50,9 +51,12 @@ def analyze(
             raise UserError(f"{trace.folder} has no {name} {number}: its {name}s are 0 to {count - 1}")
     if out is not None:
         refuse_existing(Path(out))
-    summary = summarize(trace, progress=progress)
-    timeline = timeline_data(trace, summary.worst_episode if episode is None else episode, first_packet)
-    page = _render(trace, summary, {**timeline, "chosen": episode is None and trace.episodes > 1}).encode()
+    with blaming_damage(trace):
+        summary = summarize(trace, progress=progress)
+        timeline = timeline_data(trace, summary.worst_episode if episode is None else episode, first_packet)
+        page = _render(
+            trace, summary, {**timeline, "chosen": episode is None and trace.episodes > 1}
+        ).encode()
     path = _default_path(trace.folder, page) if out is None else Path(out)
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)

@@ -42,13 +42,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
+    from ns3sched.traces.first_format import blaming_damage
     from ns3sched.traces.folder import open_trace
     from ns3sched.traces.whatif import what_if
 
     trace = open_trace(args.folder)
     keywords = {name: getattr(args, name) for name in ("replays", "simulator", "timeout")}
     # What a policy prints must stay out of the results.
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), blaming_damage(trace):
         found = what_if(trace, args.policy, args.episode, args.packet, **keywords)
     if args.json:
         print_json({"policy": found.packet["policy"], "episode": args.episode, **dataclasses.asdict(found)})

@@ -1,6 +1,7 @@
 """Traces of format 1. They have no checksums, so their tables are held to the rules that every run obeys."""
 
 from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,54 +9,53 @@ from typing import Any
 import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
-import pydantic
 
 from ns3sched.bridge.batch import OUTCOMES
 from ns3sched.errors import UserError
 from ns3sched.traces.folder import MANIFEST, TABLES, Trace, described_trace
 from ns3sched.traces.parquet import NULLABLE
 
-_Positive = pydantic.PositiveInt
+_READERS_ERRORS = (pa.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
-class _Layout(pydantic.BaseModel, strict=True):
-    model: str
-    slot_ns: _Positive
-    packets: _Positive
-    actions: _Positive
-    rows: _Positive
-    constants: dict[str, Any]
+@contextmanager
+def _blaming(path: Path, *also: type[Exception]) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        raise
+    except (
+        ArithmeticError,
+        AttributeError,
+        LookupError,
+        TypeError,
+        ValueError,
+        *_READERS_ERRORS,
+        *also,
+    ) as error:
+        reason = f"{type(error).__name__}: {error}".splitlines()[0]
+        raise UserError(f"{path} is damaged, it seems: {reason}") from error
 
 
-class _Manifest(pydantic.BaseModel, strict=True):
-    scenario: str
-    episodes: _Positive
-    policies: dict[str, str | None] = pydantic.Field(min_length=1)
-    simulator: str | None
-    versions: dict[str, str]
-    table_bytes: dict[str, int]
-    layout: _Layout
+def blaming_damage(trace: Trace) -> AbstractContextManager[None]:
+    """Without checksums some damage shows only as a failure further on. With them, that would be a bug."""
+    return _blaming(trace.folder) if trace.extents else nullcontext()
 
 
 def open_first_format(folder: Path, manifest: dict[str, Any]) -> Trace:
     """Read every row once, and count the links, which the manifest does not state."""
-    try:
-        sizes = _Manifest.model_validate(manifest).table_bytes
+    with _blaming(folder / MANIFEST):
         trace = described_trace(folder, manifest | {"layout": manifest["layout"] | {"links": 0}})
-    except pydantic.ValidationError as error:
-        first = error.errors()[0]
-        raise UserError(f"{folder / MANIFEST} is damaged: {first['loc'][-1]}: {first['msg']}") from error
-    except (KeyError, TypeError, ValueError) as error:
-        raise UserError(f"{folder / MANIFEST} is damaged: {error!r}") from error
-    for table, path in trace.tables.items():
-        if not path.is_file() or path.stat().st_size != sizes.get(table):
-            raise UserError(f"{folder} is not whole: {path.name} is missing, or was cut short or changed")
+        sizes = {table: manifest["table_bytes"][table] for table in TABLES}
+        keys, layout = trace.scenario.document, trace.layout
+        if keys["model"] != layout.model or abs(keys["slot_ms"] * 1e6 - layout.slot_ns) > 1:
+            raise UserError(f"{folder} is damaged: {MANIFEST} does not fit its scenario")
     totals = {}
     for table, path in trace.tables.items():
-        try:
+        if not path.is_file() or path.stat().st_size != sizes[table]:
+            raise UserError(f"{folder} is not whole: {path.name} is missing, or was cut short or changed")
+        with _blaming(path, OSError):
             totals[table] = pl.concat(_totals(trace, table)).group_by("policy").sum().drop("policy")
-        except (OSError, UnicodeError, pa.ArrowException, pl.exceptions.PolarsError) as error:
-            raise UserError(f"{path} is damaged: {str(error).strip().splitlines()[0]}") from error
 
     links = int(totals["channel"]["firsts"][0]) // trace.episodes
     for table, rows in totals.items():
@@ -64,7 +64,6 @@ def open_first_format(folder: Path, manifest: dict[str, Any]) -> Trace:
     # Every policy was offered the same packets.
     _require(trace, "packets", totals["packets"].n_unique() == 1)
     _require(trace, "packets", totals["packets"]["rows"][0] == trace.episodes * trace.layout.packets)
-    _require(trace, "scenario", trace.scenario.model == trace.layout.model)
     return replace(trace, layout=replace(trace.layout, links=links))
 
 
@@ -114,5 +113,4 @@ def _totals(trace: Trace, table: str) -> Iterator[pl.DataFrame]:
 
 def _require(trace: Trace, table: str, holds: bool) -> None:
     if not holds:
-        name = TABLES.get(table, f"its {table}")
-        raise UserError(f"{trace.folder} is damaged: {name} holds what no run could have written")
+        raise UserError(f"{trace.folder} is damaged: {TABLES[table]} holds what no run could have written")
