@@ -3,7 +3,7 @@
 file(GLOB policy_sources CONFIGURE_DEPENDS policy/*.cc)
 # An object library, since a linker would drop the networks, which register themselves.
 add_library(ns3sched-policy OBJECT ${policy_sources})
-set_target_properties(ns3sched-policy PROPERTIES POSITION_INDEPENDENT_CODE ON)
+set_target_properties(ns3sched-policy PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_STANDARD 17)
 target_include_directories(ns3sched-policy PUBLIC policy)
 target_include_directories(ns3sched-policy SYSTEM PRIVATE ${JSON_INCLUDE_DIR})
 target_compile_options(ns3sched-policy PRIVATE -fno-semantic-interposition)

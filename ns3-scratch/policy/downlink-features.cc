@@ -3,6 +3,7 @@
 #include "downlink-features.h"
 
 #include "layout-lookup.h"
+#include "policy-error.h"
 
 #include <algorithm>
 
@@ -97,6 +98,10 @@ DownlinkEncoder::DownlinkEncoder(const Layout& layout)
              static_cast<float>(std::sqrt(toGood[user])),
              static_cast<float>(toGood[user] / std::max(toBad[user] + toGood[user], 1e-9)),
              static_cast<float>(arrivals)});
+    }
+    if (!(m_slotS > 0 && m_arrivalsPerSlot > 0))
+    {
+        throw PolicyError("the slot, and some user's mean_rate_pps, must be above 0");
     }
     m_serviceSlots = static_cast<float>(service / m_arrivalsPerSlot);
     m_deadlineSlots = static_cast<float>(std::max(deadline / m_arrivalsPerSlot, 1.0));

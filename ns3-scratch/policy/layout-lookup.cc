@@ -4,6 +4,8 @@
 
 #include "policy-error.h"
 
+#include <algorithm>
+
 namespace ns3sched::policy
 {
 
@@ -28,7 +30,12 @@ GetValues(const Layout& layout, const std::string& name, std::size_t count)
     {
         throw PolicyError("the layout's constant " + name + " is missing, or has the wrong size");
     }
-    return found->second.values;
+    const std::vector<double>& values = found->second.values;
+    if (!std::all_of(values.begin(), values.end(), [](double value) { return value >= 0; }))
+    {
+        throw PolicyError("the layout's constant " + name + " must be 0 or more");
+    }
+    return values;
 }
 
 double

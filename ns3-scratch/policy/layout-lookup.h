@@ -11,7 +11,7 @@ namespace ns3sched::policy
 /// \return the field's index \throws PolicyError if there is none of that name
 std::size_t FindField(const std::vector<Field>& fields, const std::string& name);
 
-/// \throws PolicyError unless the layout has that constant, with that many values
+/// \throws PolicyError unless the layout has that constant, with that many values of 0 or more
 const std::vector<double>& GetValues(const Layout& layout,
                                      const std::string& name,
                                      std::size_t count);

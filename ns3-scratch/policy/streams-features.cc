@@ -58,6 +58,10 @@ StreamsEncoder::StreamsEncoder(const Layout& layout)
     const double shareRate = std::accumulate(rates.data(), rates.data() + m_streams, 0.0) /
                              static_cast<double>(m_streams);
     const double shareKibit = shareRate * GetValue(layout, "bits_per_rate") / BITS_PER_KIBIT;
+    if (!(shareKibit > 0))
+    {
+        throw PolicyError("the layout's split_rates and bits_per_rate must serve some bits");
+    }
     m_shareRate = static_cast<float>(shareRate);
     m_shareKibit = static_cast<float>(shareKibit);
     m_packetShares =
@@ -67,10 +71,6 @@ StreamsEncoder::StreamsEncoder(const Layout& layout)
     std::map<float, double> minGainOfRate;
     for (std::size_t index = 0; index < rates.size(); ++index)
     {
-        if (!(rates[index] >= 0))
-        {
-            throw PolicyError("the layout's split_rates must be 0 or more");
-        }
         minGainOfRate[static_cast<float>(rates[index])] = minGains[index];
     }
     std::vector<float> levelRates;
