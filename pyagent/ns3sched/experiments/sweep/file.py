@@ -91,7 +91,7 @@ class _Recipe(_Table):
     preset: str = "tuned"
     steps: PositiveInt | None = None
     episodes: PositiveInt | None = None
-    seconds: float | None = Field(None, gt=0, allow_inf_nan=False)
+    seconds: float | None = Field(default=None, gt=0, allow_inf_nan=False)
     settings: dict[str, Any] = {}
 
 
@@ -195,13 +195,14 @@ def _agents(entries: Iterable[_Agent], shared: _Recipe) -> dict[str, Training]:
         )
         if len(budgets := BUDGETS & recipe.keys()) > 1:
             raise UserError(f"agent {name} has both {' and '.join(sorted(budgets))}: give it one budget")
-        agents[name] = Training(**recipe | {"settings": shared.settings | entry.settings})
+        recipe["settings"] = shared.settings | entry.settings
+        agents[name] = Training(**recipe)
     return agents
 
 
 def _overrides(table: dict[str, Any]) -> dict[str, Any]:
     """TOML reads an unquoted ``users.0.count`` as nested tables. Any other table is one value."""
-    overrides = {}
+    overrides: dict[str, Any] = {}
     for name, value in table.items():
         numbered = isinstance(value, dict) and value and all(map(str.isdecimal, value))
         if numbered and all(isinstance(entry, dict) for entry in value.values()):

@@ -93,7 +93,7 @@ class SweepFolder:
                 (partial / name).hardlink_to(self._recordings[checksum])
             except OSError:
                 shutil.copy(self._recordings[checksum], partial / name)
-        record = {"label": cell.label, "identity": cell.identity(), "versions": cell.versions}
+        record: dict[str, Any] = {"label": cell.label, "identity": cell.identity(), "versions": cell.versions}
         record |= {"training_cpu_seconds": outcome.training_cpu_seconds, "result": outcome.result}
         if earlier := self._earlier_training(cell):
             record["training_cpu_seconds"] = _read_record(earlier)["training_cpu_seconds"]

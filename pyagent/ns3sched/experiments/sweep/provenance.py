@@ -59,7 +59,7 @@ def require_versions(expected: Mapping[str, str]) -> None:
     """Refuse to work with other code than a sweep's, on disk or imported by this process earlier."""
     worker = f"a worker on {platform.node()}"
     # Looking costs as much as a small cell, so look only after a change to a file or a package folder.
-    stamps = tuple(map(_stamp, [find_simulator(), *_digested, *sys.path]))
+    stamps = tuple(map(_stamp, [find_simulator(), *_digested, *map(Path, sys.path)]))
     if names := differences(expected, _installed_at(stamps, digest(expected))):
         raise SimulatorError(f"{worker} differs from this sweep in its {names}: use one build everywhere")
     if names := differences(expected, {**expected, **_IMPORTED}):
@@ -130,9 +130,9 @@ def _file_digest(path: Path) -> str:
     return _digested[path][1]
 
 
-def _stamp(path: str | Path) -> object:
+def _stamp(path: Path) -> object:
     try:
-        status = Path(path).stat()
+        status = path.stat()
     except OSError:
         return None
     return status.st_ino, status.st_size, status.st_ctime_ns
