@@ -107,7 +107,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
             BUSY + 'agents = [{ agent = "ppo", seconds = nan }]',
             "agents.0.seconds is nan, and must be a finite",
         ),
-        (BUSY + 'agents = [{ agent = "ddqn", preset = "paper" }]', "for the streams model"),
+        (BUSY + 'agents = [{ agent = "ddqn", preset = "paper" }]', "not for the downlink model"),
         (BUSY + "[grid]\nload = 2", r"fixed value goes in \[set\]"),
         (BUSY + "[grid]\nload = [1, 1.0]", "load lists 1.0 twice"),
         (BUSY + "[grid]\nlod = [1, 2]", "lod"),

@@ -200,8 +200,12 @@ def test_results_hold_no_formula_and_no_absolute_path(cluster, tmp_path):
     assert not any(os.fsencode(tmp_path) in content for content in contents("out").values())
 
 
-@pytest.mark.parametrize("number", ["1"])
-def test_a_stored_sweep_shows_its_table_and_loses_nothing_when_started_again(number, scheduler, capsys):
+@pytest.mark.parametrize("number", ["1", "2"])
+def test_a_stored_sweep_shows_its_table_and_loses_nothing_when_started_again(
+    number, scheduler, capsys, monkeypatch
+):
+    monkeypatch.setenv("NS_GLOBAL_VALUE", "")  # So that even the very code that made the sample differs.
+
     def results(*arguments):
         assert main(["sweep", *arguments, "--json"]) == 0
         return json.loads(capsys.readouterr().out)
@@ -210,8 +214,10 @@ def test_a_stored_sweep_shows_its_table_and_loses_nothing_when_started_again(num
         before, (stored,) = contents("sweep"), pl.read_csv("sweep/summary.csv").to_dicts()
         assert results("sweep") == {"results": [stored]}
         assert contents("sweep") == before
+        for cell in Path("sweep/cells").iterdir():
+            assert ns3sched.load_scenario(cell / "scenario.toml").recordings
 
         again = results("sweep.toml", "--out", "sweep", "--scheduler", scheduler)
-        assert (again["played"], again["results"][0]["on_time"]) == (2, stored["on_time"])
+        assert (again["played"], again["results"][0]["on_time"]) == (stored["seeds"], stored["on_time"])
         assert results("sweep/earlier/1") == {"results": [stored]}
         assert before.items() <= (contents("sweep") | contents("sweep/earlier/1")).items()

@@ -114,7 +114,11 @@ def _refuse_seen_recordings(sweep: Sweep, scenarios: Sequence[Scenario]) -> None
         if (folder := sweep.folder / name).is_dir():
             agents[name] = TrainingFolder(folder).scenario()
     for (name, trained_on), scenario in itertools.product(agents.items(), scenarios):
-        if keys := shared_recordings(trained_on or scenario, scenario):
+        try:
+            keys = shared_recordings(trained_on or scenario, scenario)
+        except (ValueError, OverflowError):
+            continue  # The simulator will name the bad held_out.
+        if keys:
             raise UserError(
                 f"{name} would be scored on the records of {keys[0]} that it trains on, in {scenario.name}: "
                 'keep some for the test, with held_out above 0 and no trace_start = "first", '
