@@ -61,7 +61,7 @@ def set_up(tmp_path):
     shutil.copytree(CHECKOUT / "scripts", root / "scripts")
     for name in ("run", "pyproject.toml"):
         shutil.copy(CHECKOUT / name, root)
-    for name in ("ns3-scratch", "commands"):
+    for name in ("ns3-scratch", "examples", "commands"):
         (root / name).mkdir()
     for name, text in COMMANDS.items():
         write_command(root / "commands" / name, text)
