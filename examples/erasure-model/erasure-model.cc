@@ -4,6 +4,7 @@
 // with that user's probability and then stays queued.
 
 #include "ns3/deadline-scenario.h"
+#include "ns3/episode-progress.h"
 #include "ns3/node.h"
 #include "ns3/slot-noise.h"
 
@@ -175,8 +176,8 @@ class ErasureObserver : public DeadlineObserver
                  uint8_t* mask) const override
     {
         const auto& device = static_cast<const ErasureNetDevice&>(transmitter);
-        header[0] = static_cast<float>(device.GetCounts().offered) /
-                    static_cast<float>(device.GetExpectedPackets());
+        header[0] =
+            ns3sched::policy::GetProgress(device.GetCounts().offered, device.GetExpectedPackets());
         for (std::size_t user = 0; user < device.GetQueues().size(); ++user)
         {
             const auto& queue = device.GetQueues()[user];
@@ -200,7 +201,7 @@ ErasureNetDevice::CreateObserver() const
     layout.slotNs = GetSlotNs();
     layout.packets = GetExpectedPackets();
     layout.links = layout.actions = layout.rows = m_queues.size();
-    layout.headerFields = {{"progress", "share", "of the episode's packets, offered so far", 1}};
+    layout.headerFields = {ns3sched::policy::DescribeProgress()};
     layout.rowFields = {{"queued", "packets", "of this user"},
                         {"tries", "slots", "that its most urgent packet has left"},
                         {"loss", "probability", "of a transmission to this user", 1}};

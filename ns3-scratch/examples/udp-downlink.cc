@@ -9,6 +9,7 @@
 #include "ns3/internet-stack-helper.h"
 #include "ns3/ipv4-address-helper.h"
 #include "ns3/neighbor-cache-helper.h"
+#include "ns3/scheduler-factory.h"
 #include "ns3/simulator.h"
 #include "ns3/udp-client-server-helper.h"
 #include "ns3/uinteger.h"
@@ -22,10 +23,12 @@ main(int argc, char* argv[])
 {
     uint32_t userCount = 4;
     uint32_t packets = 500;
+    std::string scheduler = "ns3::DownlinkEdf";
     CommandLine line(__FILE__);
     line.AddValue("users", "how many", userCount);
     line.AddValue("packets", "for each user", packets);
     line.AddValue("deadline", "ns3::DeadlineNetDevice::DefaultDeadline");
+    line.AddValue("scheduler", "a TypeId, such as ns3::TrainedScheduler[Folder=DIR]", scheduler);
     line.Parse(argc, argv);
 
     const NodeContainer accessPoint(1);
@@ -35,6 +38,7 @@ main(int argc, char* argv[])
     {
         downlink.AddUser(users.Get(user));
     }
+    downlink.GetTransmitter()->SetScheduler(sched::CreateScheduler(scheduler));
     downlink.GetChannel()->AssignStreams(0);
 
     InternetStackHelper internet;

@@ -4,6 +4,8 @@
 
 #include "raw-array.h"
 
+#include "ns3/trained-scheduler.h"
+
 namespace ns3::sched
 {
 
@@ -24,6 +26,23 @@ ReadSettings(const ns3sched::Scenario& message)
         ReadBytes(recording.second.rate_bps(), columns.rateBps);
     }
     return settings;
+}
+
+Ptr<DeadlineScheduler>
+ReadTrained(const ns3sched::TrainedAgent& message)
+{
+    const auto scheduler = CreateObject<TrainedScheduler>();
+    try
+    {
+        scheduler->SetAgent(ns3sched::policy::TrainedAgent::Parse(message.name(),
+                                                                  message.manifest(),
+                                                                  message.checkpoint()));
+    }
+    catch (const ns3sched::policy::PolicyError& error)
+    {
+        throw UserMistake(error.what());
+    }
+    return scheduler;
 }
 
 void

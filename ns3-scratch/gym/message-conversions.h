@@ -6,6 +6,7 @@
 #include "ns3sched.pb.h"
 
 #include "ns3/deadline-observer.h"
+#include "ns3/deadline-scheduler.h"
 #include "ns3/scenario-settings.h"
 
 namespace ns3::sched
@@ -13,6 +14,9 @@ namespace ns3::sched
 
 /// The settings that a message carries.
 Settings ReadSettings(const ns3sched::Scenario& message);
+
+/// The scheduler that plays an agent. \throws UserMistake
+Ptr<DeadlineScheduler> ReadTrained(const ns3sched::TrainedAgent& message);
 
 /// Fills in what an observer's layout tells.
 void WriteLayout(const DeadlineObserver::Layout& layout, ns3sched::Layout& message);

@@ -115,6 +115,10 @@ WorldGroup::ReadPlan(const ns3sched::Start& start) const
     {
         plan.baseline = MakeSchedulerSource(*m_scenario, device, start.baseline());
     }
+    else if (start.has_trained())
+    {
+        plan.baseline = ShareScheduler(ReadTrained(start.trained()), device);
+    }
     return plan;
 }
 

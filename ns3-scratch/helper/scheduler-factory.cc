@@ -86,7 +86,41 @@ SetSchedulerAttribute(ObjectFactory& factory, const std::string& assignment)
     factory.Set(name, StringValue(text));
 }
 
+ObjectFactory
+ReadFactory(const std::string& policy, const std::function<TypeId(const std::string&)>& findType)
+{
+    const std::size_t bracket =
+        !policy.empty() && policy.back() == ']' ? policy.find('[') : std::string::npos;
+    ObjectFactory factory;
+    factory.SetTypeId(findType(policy.substr(0, bracket)));
+    if (bracket != std::string::npos)
+    {
+        std::istringstream assignments(policy.substr(bracket + 1, policy.size() - bracket - 2));
+        for (std::string assignment; std::getline(assignments, assignment, '|');)
+        {
+            SetSchedulerAttribute(factory, assignment);
+        }
+    }
+    return factory;
+}
+
 } // namespace
+
+Ptr<DeadlineScheduler>
+CreateScheduler(const std::string& description)
+{
+    try
+    {
+        const ObjectFactory factory = ReadFactory(description, &TypeId::LookupByName);
+        NS_ABORT_MSG_IF(!factory.GetTypeId().IsChildOf(DeadlineScheduler::GetTypeId()),
+                        description << " is no DeadlineScheduler");
+        return factory.Create<DeadlineScheduler>();
+    }
+    catch (const UserMistake& mistake)
+    {
+        NS_FATAL_ERROR(mistake.what());
+    }
+}
 
 SchedulerSource
 ShareScheduler(const Ptr<DeadlineScheduler>& scheduler, const DeadlineNetDevice& device)
@@ -107,18 +141,8 @@ MakeSchedulerSource(const Scenario& scenario,
                     const DeadlineNetDevice& device,
                     const std::string& policy)
 {
-    const std::size_t bracket =
-        !policy.empty() && policy.back() == ']' ? policy.find('[') : std::string::npos;
-    ObjectFactory factory;
-    factory.SetTypeId(FindScheduler(scenario, policy.substr(0, bracket)));
-    if (bracket != std::string::npos)
-    {
-        std::istringstream assignments(policy.substr(bracket + 1, policy.size() - bracket - 2));
-        for (std::string assignment; std::getline(assignments, assignment, '|');)
-        {
-            SetSchedulerAttribute(factory, assignment);
-        }
-    }
+    const ObjectFactory factory =
+        ReadFactory(policy, [&](const std::string& name) { return FindScheduler(scenario, name); });
     const SchedulerSource fresh = [factory] { return factory.Create<DeadlineScheduler>(); };
     const SchedulerSource shared = ShareScheduler(fresh(), device);
     return shared ? shared : fresh;

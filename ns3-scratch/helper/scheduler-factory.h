@@ -10,6 +10,10 @@
 namespace ns3::sched
 {
 
+/// A scheduler by its TypeId's name, perhaps followed by `[Attribute=VALUE|...]`. Unlike
+/// ObjectFactory's parser it takes values with spaces, as folders have. A mistake is a fatal error.
+Ptr<DeadlineScheduler> CreateScheduler(const std::string& description);
+
 /// Gives the scheduler of an episode.
 using SchedulerSource = std::function<Ptr<DeadlineScheduler>()>;
 

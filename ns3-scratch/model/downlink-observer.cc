@@ -12,53 +12,29 @@ namespace ns3
 namespace
 {
 
-DeadlineObserver::Layout
-Describe(const DownlinkNetDevice& device)
+ns3sched::policy::DownlinkSetup
+GetSetup(const DownlinkNetDevice& device)
 {
-    using ns3sched::policy::UNBOUNDED;
-    DeadlineObserver::Layout layout{
-        "downlink",
-        device.GetSlotNs(),
-        device.GetExpectedPackets(),
-        static_cast<uint32_t>(device.GetLinks().GetNLinks()),
-        device.GetVisiblePackets() + 1,
-        device.GetVisiblePackets(),
-        {{"time_s", "s", "since the episode began"},
-         {"queued", "packets", "in all buffers, visible or not"},
-         {"progress", "share", "of the episode's packets, offered so far", 1}},
-        {{"present", "flag", "whether this place holds a packet", 1},
-         {"user", "index", "whose packet it is, from 0"},
-         {"feasible", "flag", "whether sending it now would be on time", 1},
-         {"good", "flag", "whether its channel is good", 1},
-         {"time_left", "slots", "to its deadline; 0 or less once reached", UNBOUNDED, -UNBOUNDED},
-         {"airtime", "slots", "at the present rate; 0 if that is 0"},
-         {"good_airtime", "slots", "at its user's good rate"},
-         {"age", "slots", "since its arrival"},
-         {"size_kb", "1,000 bytes", "its size"},
-         {"buffer_free", "packets", "places left in its user's buffer"}},
-        {}};
-    for (uint32_t user = 0; user < layout.links; ++user)
+    std::vector<ns3sched::policy::DownlinkUser> users(device.GetLinks().GetNLinks());
+    for (std::size_t user = 0; user < users.size(); ++user)
     {
         const LinkProfile link = device.GetLinks().GetLink(user).GetProfile(device.GetSlotNs());
         const TrafficProfile traffic = device.GetTraffic().GetProfile(user, device.GetDecisionNs());
-        const std::map<std::string, double> constants{
-            {"buffer_packets", device.GetBufferPackets(user)},
-            {"good_bps", link.goodBps},
-            {"bad_bps", link.badBps},
-            {"p_good_to_bad", link.goodToBad},
-            {"p_bad_to_good", link.badToGood},
-            {"mean_rate_pps", traffic.ratePps},
-            {"mean_size_bytes", traffic.sizeBytes},
-            {"mean_deadline_slots", traffic.deadlineNs / static_cast<double>(device.GetSlotNs())}};
-        for (const auto& [name, value] : constants)
-        {
-            layout.constants[name].values.push_back(value);
-            layout.constants[name].shape = {layout.links};
-        }
+        users[user] = {device.GetBufferPackets(user),
+                       link.goodBps,
+                       link.badBps,
+                       link.goodToBad,
+                       link.badToGood,
+                       traffic.ratePps,
+                       traffic.sizeBytes,
+                       traffic.deadlineNs};
     }
-    layout.constants["send_late"] = {{device.SendsLatePackets() ? 1.0 : 0.0}};
-    layout.constants["on_time_reward"] = {{device.RewardsOnTime() ? 1.0 : 0.0}};
-    return layout;
+    return {device.GetSlotNs(),
+            users,
+            device.GetVisiblePackets(),
+            device.SendsLatePackets(),
+            device.RewardsOnTime(),
+            device.GetExpectedPackets()};
 }
 
 /// How many of the queued packets would expire in so many slots.
@@ -81,12 +57,14 @@ CountExpiries(const DownlinkNetDevice& device, int64_t slots)
 } // namespace
 
 DownlinkObserver::DownlinkObserver(const DownlinkNetDevice& device)
-    : DeadlineObserver(Describe(device))
+    : DownlinkObserver(GetSetup(device))
 {
-    for (const double goodBps : GetLayout().constants.at("good_bps").values)
-    {
-        m_goodSlotsPerBit.push_back(NS_PER_S / goodBps / static_cast<double>(device.GetSlotNs()));
-    }
+}
+
+DownlinkObserver::DownlinkObserver(const ns3sched::policy::DownlinkSetup& setup)
+    : DeadlineObserver(DescribeDownlink(setup)),
+      m_writer(setup)
+{
 }
 
 void
@@ -99,33 +77,24 @@ DownlinkObserver::Observe(const DeadlineNetDevice& transmitter,
     const std::size_t visible = std::min<std::size_t>(device.GetNQueued(), GetLayout().rows);
     const auto& queue = device.GetPlaces(0, visible);
     const int64_t nowNs = device.GetDecisionNs();
-    const auto slotNs = static_cast<double>(device.GetSlotNs());
-    const auto toSlots = [&](int64_t ns) {
-        return static_cast<float>(static_cast<double>(ns) / slotNs);
-    };
-
-    header[0] = static_cast<float>(static_cast<double>(nowNs - device.GetTraffic().GetOriginNs()) /
-                                   NS_PER_S);
-    header[1] = static_cast<float>(device.GetNQueued());
-    header[2] =
-        static_cast<float>(device.GetCounts().offered) / static_cast<float>(GetLayout().packets);
+    m_writer.WriteHeader(nowNs - device.GetTraffic().GetOriginNs(),
+                         device.GetNQueued(),
+                         device.GetCounts().offered,
+                         header);
     mask[0] = 1;
     for (std::size_t place = 0; place < visible; ++place)
     {
         const DownlinkPacket& packet = queue[place];
-        mask[place + 1] = device.IsAllowed(packet) ? 1 : 0;
-        rows.insert(rows.end(),
-                    {1,
-                     static_cast<float>(packet.link),
-                     static_cast<float>(packet.feasible),
-                     static_cast<float>(packet.good),
-                     toSlots(packet.deadlineNs - nowNs),
-                     packet.IsSendable() ? toSlots(packet.airtimeNs) : 0,
-                     static_cast<float>(static_cast<double>(packet.GetBits()) *
-                                        m_goodSlotsPerBit[packet.link]),
-                     toSlots(nowNs - packet.arrivalNs),
-                     static_cast<float>(packet.sizeBytes) / 1000,
-                     static_cast<float>(device.GetFreePlaces(packet.link))});
+        const ns3sched::policy::WaitingPacket waiting{packet.link,
+                                                      packet.sizeBytes,
+                                                      packet.arrivalNs,
+                                                      packet.deadlineNs,
+                                                      packet.airtimeNs,
+                                                      packet.good,
+                                                      device.GetFreePlaces(packet.link)};
+        std::array<float, ns3sched::policy::DownlinkWriter::ROW_SIZE> row;
+        mask[place + 1] = m_writer.WriteRow(nowNs, waiting, row.data()) ? 1 : 0;
+        rows.insert(rows.end(), row.begin(), row.end());
     }
 }
 

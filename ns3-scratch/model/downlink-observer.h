@@ -6,6 +6,8 @@
 #include "deadline-observer.h"
 #include "downlink-net-device.h"
 
+#include "ns3/downlink-observation.h"
+
 namespace ns3
 {
 
@@ -22,7 +24,9 @@ class DownlinkObserver : public DeadlineObserver
     void Imagine(const DeadlineNetDevice& device, float* rewards) const override;
 
   private:
-    std::vector<double> m_goodSlotsPerBit; ///< for each user
+    explicit DownlinkObserver(const ns3sched::policy::DownlinkSetup& setup);
+
+    ns3sched::policy::DownlinkWriter m_writer;
 };
 
 } // namespace ns3

@@ -5,7 +5,6 @@
 #include "exact-math.h"
 
 #include <algorithm>
-#include <map>
 #include <set>
 #include <stdexcept>
 #include <string>
@@ -50,7 +49,6 @@ SplitTable::SplitTable(std::size_t streams,
     Enumerate(exact);
 
     const double gainPerSnr = -std::log1p(-outage) / GetNeededSnr(least);
-    std::map<int64_t, Share> levels;
     for (const ExactRates& split : m_splits)
     {
         for (const int64_t rate : split)
@@ -58,12 +56,7 @@ SplitTable::SplitTable(std::size_t streams,
             m_shares.push_back({static_cast<double>(rate) / RATE_SCALE,
                                 getBits(rate),
                                 gainPerSnr * GetNeededSnr(rate)});
-            levels.emplace(rate, m_shares.back());
         }
-    }
-    for (const auto& level : levels)
-    {
-        m_levels.push_back(level.second);
     }
 }
 

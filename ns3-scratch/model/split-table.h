@@ -63,12 +63,6 @@ class SplitTable
         return m_bitsPerRate;
     }
 
-    /// The distinct shares, by ascending rate.
-    const std::vector<Share>& GetLevels() const
-    {
-        return m_levels;
-    }
-
     /// The split with these rates for the streams.
     std::optional<std::size_t> Find(const std::vector<double>& streamRates) const;
 
@@ -86,7 +80,6 @@ class SplitTable
     double m_bitsPerRate;
     std::vector<ExactRates> m_splits;
     std::vector<Share> m_shares;
-    std::vector<Share> m_levels;
 };
 
 } // namespace ns3

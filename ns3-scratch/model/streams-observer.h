@@ -6,6 +6,8 @@
 #include "deadline-observer.h"
 #include "streams-net-device.h"
 
+#include "ns3/streams-observation.h"
+
 namespace ns3
 {
 
@@ -22,7 +24,9 @@ class StreamsObserver : public DeadlineObserver
     void Imagine(const DeadlineNetDevice& device, float* rewards) const override;
 
   private:
-    double m_deadlineSlots;
+    explicit StreamsObserver(const ns3sched::policy::StreamsSetup& setup);
+
+    ns3sched::policy::StreamsWriter m_writer;
 };
 
 } // namespace ns3

@@ -7,9 +7,7 @@
 #include <cstdint>
 #include <cstring>
 
-// Defining NS3SCHED_NARROW_LANES leaves out AVX2, to check that the results stay the same.
-#if defined(__x86_64__) && !defined(NS3SCHED_NARROW_LANES)
-#define NS3SCHED_WIDE_LANES
+#ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
@@ -53,7 +51,7 @@ TakeRoots(NarrowLanes& lanes)
     }
 }
 
-#ifdef NS3SCHED_WIDE_LANES
+#ifdef __x86_64__
 using WideLanes = float __attribute__((vector_size(32)));
 
 __attribute__((target("avx2"))) inline void
@@ -82,7 +80,7 @@ template <typename Kernel>
 void
 RunKernel(const Kernel& kernel)
 {
-#ifdef NS3SCHED_WIDE_LANES
+#ifdef __x86_64__
     if (__builtin_cpu_supports("avx2"))
     {
         RunWide(kernel);

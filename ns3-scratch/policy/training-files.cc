@@ -104,7 +104,7 @@ GetSizes(const Json& object, const std::string& key)
 
 template <typename Unsigned>
 Unsigned
-ReadLittleEndian(const char* bytes)
+ReadLittleEndian(std::string_view bytes)
 {
     Unsigned value = 0;
     for (std::size_t index = 0; index < sizeof(value); ++index)
@@ -172,7 +172,7 @@ ReadWeights(const std::string& name, const Json& description, std::string_view b
     tensor.values.resize(bytes.size() / sizeof(float));
     for (std::size_t index = 0; index < tensor.values.size(); ++index)
     {
-        const auto bits = ReadLittleEndian<uint32_t>(&bytes[index * sizeof(float)]);
+        const auto bits = ReadLittleEndian<uint32_t>(bytes.substr(index * sizeof(float)));
         std::memcpy(&tensor.values[index], &bits, sizeof(float));
     }
     const auto isFinite = [](float value) { return std::isfinite(value); };
@@ -207,7 +207,7 @@ TrainingCheckpoint
 ReadCheckpoint(std::string_view bytes, uint64_t format)
 {
     Require(bytes.size() >= sizeof(uint64_t), "it is cut short");
-    const auto headerSize = ReadLittleEndian<uint64_t>(bytes.data());
+    const auto headerSize = ReadLittleEndian<uint64_t>(bytes);
     bytes.remove_prefix(sizeof(uint64_t));
     Require(headerSize <= bytes.size(), "it is cut short");
     Json tensors = ParseObject(bytes.substr(0, headerSize));
@@ -232,7 +232,7 @@ ReadCheckpoint(std::string_view bytes, uint64_t format)
         }
     }
     Require(parts["progress"].size() >= sizeof(uint64_t), "it has no progress");
-    checkpoint.steps = ReadLittleEndian<uint64_t>(parts["progress"].data());
+    checkpoint.steps = ReadLittleEndian<uint64_t>(parts["progress"]);
     return checkpoint;
 }
 

@@ -150,8 +150,9 @@ class OutageFormula : public TestCase
         const SplitTable splits(2, {1.6, 1.9, 2.4}, 10'000, 9 * SLOT_NS, 0.05);
         const auto fading = CreateObject<IidFading>();
         fading->Restart(*MakeRandom(), SLOT_NS);
-        for (const SplitTable::Share& share : splits.GetLevels())
+        for (std::size_t split = 0; split < splits.GetNSplits(); ++split)
         {
+            const SplitTable::Share& share = splits.GetShare(split, 0);
             double outages = 0;
             for (int64_t slot = 0; slot < SLOTS; ++slot)
             {
