@@ -10,6 +10,7 @@ import pytest
 
 import ns3sched
 from ns3sched import UserError, load_scenario
+from ns3sched.analysis.report import analyze
 from ns3sched.cli import main
 from ns3sched.experiments.recordings import distinct_episodes, shared_recordings
 from playing import open_worlds, steady_user, trace
@@ -52,7 +53,7 @@ def test_overlap_is_that_of_the_records_which_the_simulator_plays(recorded):
                 assert shared_recordings(trained_on, scored_on, pool) == expected
 
 
-@pytest.mark.parametrize("spelling", ["{}"])
+@pytest.mark.parametrize("spelling", ["{}", "ns3::TrainedScheduler[Folder={}]"])
 def test_a_first_format_folder_has_seen_all_of_its_recording(capsys, spelling):
     folder = STORED / "downlink-cppo"
     run = ["run", str(folder / "scenario.toml"), "--policy", spelling.format(folder), "--episodes", "1"]
@@ -117,6 +118,13 @@ def test_identical_episodes_have_the_interval_of_one_and_run_says_so(tmp_path, c
         np.testing.assert_allclose(many[interval].to_list(), one[interval].to_list())
     assert main(["run", str(tmp_path / "fixed.toml"), "--policy", "edf"]) == 0
     assert "100 test episodes of 100 packets, seed 0 (they repeat, and count as 1)" in capsys.readouterr().out
+
+
+def test_analyze_gives_the_intervals_of_run_where_a_few_episodes_repeat(recorded, tmp_path):
+    (run,) = ns3sched.evaluate(recorded(), "edf", episodes=20, trace=tmp_path / "trace").to_dicts()
+    (analyzed,) = analyze(tmp_path / "trace")["results"]
+    assert run["observations"] == 5
+    assert {key: analyzed[key] for key in run} == run
 
 
 def test_random_episodes_without_a_miss_all_count():

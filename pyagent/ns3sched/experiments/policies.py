@@ -12,8 +12,8 @@ from typing import Any
 from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import Trained
 from ns3sched.errors import UserError
+from ns3sched.native_policy import is_built_in
 from ns3sched.scenario import Scenario
-from ns3sched.training.folder import TrainingFolder
 from ns3sched.user_code import blaming, load_from_file
 
 Act = Callable[..., Any]
@@ -85,9 +85,9 @@ def resolve_policy(policy: Any, layout: Layout, *, own_simulator: bool = False) 
         return _from_folder(text, Path(match["folder"]), layout, match["network"])
     # An attached simulator may have the folder where this process has none.
     if (match := _TRAINED_SCHEDULER.fullmatch(text)) and Path(match["folder"]).is_dir():
-        folder = TrainingFolder(Path(match["folder"]).resolve())
-        source = f"{text[: match.start('folder')]}{folder.path}{text[match.end('folder') :]}"
-        return Policy(text, text, source, lambda: [(folder.scenario(), "train")])
+        path = Path(match["folder"]).resolve()
+        source = f"{text[: match.start('folder')]}{path}{text[match.end('folder') :]}"
+        return replace(_from_folder(text, path, layout), act=text, source=source)
     file, _, name = text.rpartition(":")
     if file.lower().endswith(".py"):
         loaded = _from_object(load_from_file(Path(file), name), text, layout)
@@ -104,19 +104,37 @@ def resolve_policy(policy: Any, layout: Layout, *, own_simulator: bool = False) 
 
 
 def _from_folder(name: str, path: Path, layout: Layout, network: str | None = None) -> Policy:
-    folder = TrainingFolder(path)
-    from ns3sched.agents.trained import load_policy
+    from ns3sched.training.folder import TrainingFolder
 
-    act = load_policy(path, layout, network=network) if network else load_policy(path, layout)
-    return Policy(name, act, str(path.resolve()), lambda: [(folder.scenario(), "train")])
+    folder, source = TrainingFolder(path), str(path.resolve())
+    act: Trained | Act
+    if network is None and _plays_in_simulator(folder.manifest()):
+        act = Trained(name, folder.manifest_path.read_bytes(), folder.checkpoint_bytes())
+        folder.warn_if_unfinished()
+    else:
+        from ns3sched.agents.trained import load_policy
+
+        act = load_policy(path, layout, network)
+    if network is not None:
+        source += f"[network={Path(network).resolve() if '.py:' in network.lower() else network}]"
+    return Policy(name, act, source, lambda: [(folder.scenario(), "train")])
+
+
+def _plays_in_simulator(manifest: Mapping[str, Any]) -> bool:
+    return is_built_in(manifest["model"], manifest["settings"]["network"])
 
 
 def _from_object(policy: Any, name: str, layout: Layout) -> Policy:
     if hasattr(policy, "predict"):
         from ns3sched.experiments import sb3_models
 
-        ours = hasattr(policy, "policy_for")
-        act = policy.policy_for(layout) if ours else sb3_models.model_function(policy, name, layout)
+        act: Trained | Act
+        if not hasattr(policy, "policy_for"):
+            act = sb3_models.model_function(policy, name, layout)
+        elif _plays_in_simulator(policy.describe()):
+            act = Trained(name, *policy.files())
+        else:
+            act = policy.policy_for(layout)
         return Policy(name, act, trained_on=lambda: sb3_models.trained_on(policy))
     if not callable(policy):
         raise UserError(f"policy {name} is neither a function nor a model with predict()")

@@ -13,6 +13,8 @@ from stable_baselines3.common.monitor import Monitor
 from stable_baselines3.common.on_policy_algorithm import OnPolicyAlgorithm
 
 from ns3sched.bridge.layout import Layout
+from ns3sched.envs.sb3 import SchedulingVecEnv
+from ns3sched.envs.single import SchedulingEnv
 from ns3sched.errors import UserError
 from ns3sched.scenario import Scenario
 
@@ -52,11 +54,9 @@ def trained_on(model: Any) -> list[tuple[Scenario, str]]:
     for env in _layers(model.env) if getattr(model, "num_timesteps", 0) else ():
         if isinstance(env, vec_env.SubprocVecEnv) and not env.closed and env.has_attr("scenario"):
             found += [(scenario, "train") for scenario in env.get_attr("scenario")]
-        elif env is not None and isinstance(vars(env).get("scenario"), Scenario):
+        elif isinstance(env, SchedulingEnv | SchedulingVecEnv):
             # An environment that was attached after training may well be one for testing.
-            found.append(
-                (env.scenario, "train" if model._last_obs is None else getattr(env, "pool", "train"))
-            )
+            found.append((env.scenario, "train" if model._last_obs is None else env.pool))
     return found
 
 
@@ -127,7 +127,8 @@ def _check_spaces(model: Any, name: str, layout: Layout, replayed: list[Any]) ->
 def _check_statistics(model: Any, name: str, replayed: list[Any]) -> None:
     """A zip file has no wrappers, but it keeps the last observations, which show what they did."""
     last, original = getattr(model, "_last_obs", None), getattr(model, "_last_original_obs", None)
-    if normalizers := [each for each in replayed if isinstance(each, vec_env.VecNormalize)]:
+    normalizers: list[Any] = [each for each in replayed if isinstance(each, vec_env.VecNormalize)]
+    if normalizers:
         lost = model.num_timesteps and any(each.norm_obs and each.obs_rms.count < 1 for each in normalizers)
     elif last is None:
         lost = original is not None and isinstance(model, OnPolicyAlgorithm)
