@@ -73,7 +73,7 @@ TARGETS = [
     *(Target(f"`{agent}` on downlink-paper: missed", CEILING, 1) for agent in ("cppo", "ppo", "ca2c")),
     *(
         Target(f"`cppo` on {scenario} over *", CEILING, 1)
-        for scenario in ("streams-paper", "factory", "rural", "three-streams")
+        for scenario in ("streams-paper", "factory.toml", "rural.toml", "three-streams.toml")
     ),
 ]
 

@@ -95,13 +95,13 @@ def test_a_target_may_follow_from_another_row(judge):
 
 def test_an_agent_is_judged_against_its_own_scenarios_best_baseline(judge):
     missed = [
-        ("rural", "cppo", 0.06),
-        ("rural", "edf", 0.1),
-        ("rural", "good-only", 0.05),
+        ("rural.toml", "cppo", 0.06),
+        ("rural.toml", "edf", 0.1),
+        ("rural.toml", "good-only", 0.05),
         ("other", "edf", 0.01),
     ]
     results = [dict(zip(("scenario", "policy", "miss_rate"), row, strict=True)) for row in missed]
-    assert judge({"results": results}) == (1, ["`cppo` on rural over the best baseline 1.2 at most 1 NO"])
+    assert judge({"results": results}) == (1, ["`cppo` on rural.toml over the best baseline 1.2 at most 1 NO"])
 
 
 @pytest.mark.parametrize("model", ["downlink", "streams"])

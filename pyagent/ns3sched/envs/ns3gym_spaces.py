@@ -97,7 +97,7 @@ def _fit(value: Any, space: spaces.Space[Any]) -> Any:
     """An absent value becomes zeros, or what is nearest to them. Values out of bounds pass unchanged."""
     match value, space:
         case np.ndarray() | np.integer(), spaces.Space(shape=tuple(shape)) if value.size == math.prod(shape):
-            return _convert(value.reshape(shape), space)[()]
+            return _convert(np.asarray(value).reshape(shape), space)[()]
         case tuple(), spaces.Tuple() if len(value) == len(space):
             return tuple(map(_fit, value, space))
         case dict(), spaces.Dict() if value.keys() <= space.keys():
