@@ -101,7 +101,10 @@ def test_an_agent_is_judged_against_its_own_scenarios_best_baseline(judge):
         ("other", "edf", 0.01),
     ]
     results = [dict(zip(("scenario", "policy", "miss_rate"), row, strict=True)) for row in missed]
-    assert judge({"results": results}) == (1, ["`cppo` on rural.toml over the best baseline 1.2 at most 1 NO"])
+    assert judge({"results": results}) == (
+        1,
+        ["`cppo` on rural.toml over the best baseline 1.2 at most 1 NO"],
+    )
 
 
 @pytest.mark.parametrize("model", ["downlink", "streams"])

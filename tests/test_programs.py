@@ -1,14 +1,19 @@
 """The C++ test suites, the examples, and the simulator without Python."""
 
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import ns3sched
+from ns3sched.agents.trained import load_policy
+from ns3sched.agents.training import train
 from ns3sched.bridge.batch import OUTCOMES
 from ns3sched.bridge.native import find_simulator
 from playing import open_worlds, totals
+
+STORED = Path(__file__).parent / "stored/1"
 
 
 def run(*command, status=0, cwd=None):
@@ -24,13 +29,35 @@ def test_cpp_suite(built, suite, tmp_path):
     ).startswith("PASS")
 
 
+def udp_counts(built, *options):
+    lines = run(built / "examples/udp-downlink", *options).splitlines()
+    return {name: int(count) for name, count in map(str.split, lines)}
+
+
 def test_flow_monitor_agrees_with_the_transmitter_under_udp(built):
-    counts = {
-        name: int(count) for name, count in map(str.split, run(built / "examples/udp-downlink").splitlines())
-    }
+    counts = udp_counts(built)
     assert counts["flow_monitor_sent"] == counts["offered"] == 2000
     assert counts["flow_monitor_received"] == counts["on_time"] + counts["late"]
     assert 2000 - counts["flow_monitor_received"] == counts["expired"] + counts["overflow"] > 0
+
+
+def test_under_udp_a_trained_scheduler_delivers_more_than_edf(built, tmp_path):
+    train("downlink-busy", "cppo", tmp_path / "an agent", steps=200_000, progress=False, plot=False)
+    trained = udp_counts(built, f"--scheduler=ns3::TrainedScheduler[Folder={tmp_path}/an agent]")
+    assert trained["late"] == 0
+    assert trained["flow_monitor_received"] > udp_counts(built)["flow_monitor_received"] + 50
+
+
+@pytest.mark.parametrize(("model", "scenario"), [("downlink", "downlink-busy"), ("streams", "streams-paper")])
+def test_alone_the_simulator_plays_a_training_folder_as_python_does(model, scenario):
+    folder = STORED / f"{model}-cppo"
+    with open_worlds(scenario, 1, {"packets": 100}) as worlds:
+        rows = totals(worlds, load_policy(folder, worlds.layout), 1)
+    policy = f"--policy=ns3::TrainedScheduler[Folder={folder}]"
+    printed = run(
+        find_simulator(), f"--model={model}", policy, "--episodes=1", "--RngRun=0", "--set=packets=100"
+    )
+    assert int(printed.splitlines()[1].split()[-5]) == rows["on_time"][0]
 
 
 def test_an_own_scheduler_is_chosen_by_name_and_does_what_it_says(built):
@@ -81,6 +108,9 @@ def test_an_attribute_default_does_what_its_key_does():
         ("--set=load", "KEY=VALUE"),
         ("--agent=nowhere", "nowhere"),
         ("--pool=dev", "train or test"),
+        ("--policy=ns3::TrainedScheduler", "name a training folder"),
+        (f"--policy=ns3::TrainedScheduler[Folder={STORED}]", "has no training.json"),
+        (f"--policy=ns3::TrainedScheduler[Folder={STORED}/streams-cppo]", "trained with model = streams"),
     ],
 )
 def test_alone_a_mistake_exits_2_and_is_named(option, named):

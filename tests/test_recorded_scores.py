@@ -121,7 +121,8 @@ def test_identical_episodes_have_the_interval_of_one_and_run_says_so(tmp_path, c
 
 
 def test_analyze_gives_the_intervals_of_run_where_a_few_episodes_repeat(recorded, tmp_path):
-    (run,) = ns3sched.evaluate(recorded(), "edf", episodes=20, trace=tmp_path / "trace").to_dicts()
+    options = {"episodes": 20, "overrides": {"packets": 4}, "trace": tmp_path / "trace"}
+    (run,) = ns3sched.evaluate(recorded(), "edf", **options).to_dicts()
     (analyzed,) = analyze(tmp_path / "trace")["results"]
     assert run["observations"] == 5
     assert {key: analyzed[key] for key in run} == run

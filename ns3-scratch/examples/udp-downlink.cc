@@ -28,7 +28,14 @@ main(int argc, char* argv[])
     line.AddValue("users", "how many", userCount);
     line.AddValue("packets", "for each user", packets);
     line.AddValue("deadline", "ns3::DeadlineNetDevice::DefaultDeadline");
-    line.AddValue("scheduler", "a TypeId, such as ns3::TrainedScheduler[Folder=DIR]", scheduler);
+    // A plain string option would end at a space in a folder's name.
+    line.AddValue("scheduler",
+                  "a TypeId, such as ns3::TrainedScheduler[Folder=DIR]",
+                  Callback<bool, const std::string&>([&](const std::string& text) {
+                      scheduler = text;
+                      return true;
+                  }),
+                  scheduler);
     line.Parse(argc, argv);
 
     const NodeContainer accessPoint(1);
