@@ -37,7 +37,8 @@ def test_help_and_baseline_runs_import_nothing_heavy():
         "import sys; from ns3sched.cli import COMMANDS, main\n"
         "for command in COMMANDS: main([command, '--help'])\n"
         f"assert main({SMALL_RUN}) == 0\n"
-        "heavy = set('torch polars pyarrow scipy.stats matplotlib dask pydantic'.split()) & set(sys.modules)\n"
+        "heavy = 'torch polars pyarrow scipy.stats matplotlib dask pydantic'.split()\n"
+        "heavy = set(heavy) & set(sys.modules)\n"
         "assert not heavy, heavy\n"
     )
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

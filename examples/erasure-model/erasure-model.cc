@@ -219,7 +219,7 @@ class MostReliable : public DeadlineScheduler
         return tid;
     }
 
-    std::optional<uint32_t> Decide(const DeadlineNetDevice& device) override
+    uint32_t Decide(const DeadlineNetDevice& device) override
     {
         const auto& loss = Narrow<ErasureNetDevice>(device).GetLinks().GetLoss();
         device.ListAllowedActions(m_users);

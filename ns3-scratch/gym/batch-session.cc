@@ -22,6 +22,10 @@ ClearBatch(ns3sched::Reply& reply)
 void
 Answer(const ns3sched::Request& request, std::optional<WorldGroup>& worlds, ns3sched::Reply& reply)
 {
+    if (worlds)
+    {
+        worlds->SetWeights({request.weights().begin(), request.weights().end()});
+    }
     if (request.has_setup() && !worlds)
     {
         const ns3sched::Setup& setup = request.setup();

@@ -4,6 +4,8 @@
 
 #include "raw-array.h"
 
+#include "ns3/double.h"
+#include "ns3/scheduler-factory.h"
 #include "ns3/trained-scheduler.h"
 
 namespace ns3::sched
@@ -74,6 +76,39 @@ WriteLayout(const DeadlineObserver::Layout& layout, ns3sched::Layout& message)
         array.set_dtype(GetDtype<double>());
         array.mutable_shape()->Add(constant.shape.begin(), constant.shape.end());
         AppendBytes(*array.mutable_data(), constant.values.data(), constant.values.size());
+    }
+}
+
+void
+WriteBaseline(const Scenario::Baseline& baseline, ns3sched::Layout& message)
+{
+    message.add_baselines(baseline.name);
+    for (const auto& attribute : ListAttributes(TypeId::LookupByName(baseline.typeName)))
+    {
+        if (const auto value = DynamicCast<DoubleValue>(
+                attribute.checker->CreateValidValue(*attribute.initialValue)))
+        {
+            ns3sched::Tunable& tunable = *message.add_tunable();
+            tunable.set_baseline(baseline.name);
+            tunable.set_attribute(attribute.name);
+            tunable.set_value(value->Get());
+        }
+    }
+}
+
+void
+WriteClasses(const TrafficLedger& ledger, ns3sched::Layout& message)
+{
+    for (const TrafficClass& each : ledger.GetClasses())
+    {
+        ns3sched::TrafficClass& written = *message.add_classes();
+        written.set_name(each.name);
+        written.set_weight(each.weight);
+        written.set_target(each.target);
+    }
+    for (uint32_t link = 0; link < message.links(); ++link)
+    {
+        message.mutable_classes(static_cast<int>(ledger.GetLink(link).classIndex))->add_links(link);
     }
 }
 

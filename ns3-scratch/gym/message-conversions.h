@@ -6,6 +6,7 @@
 #include "ns3sched.pb.h"
 
 #include "ns3/deadline-observer.h"
+#include "ns3/deadline-scenario.h"
 #include "ns3/deadline-scheduler.h"
 #include "ns3/scenario-settings.h"
 
@@ -20,6 +21,10 @@ Ptr<DeadlineScheduler> ReadTrained(const ns3sched::TrainedAgent& message);
 
 /// Fills in what an observer's layout tells.
 void WriteLayout(const DeadlineObserver::Layout& layout, ns3sched::Layout& message);
+
+/// These add to what WriteLayout has written.
+void WriteBaseline(const Scenario::Baseline& baseline, ns3sched::Layout& message);
+void WriteClasses(const TrafficLedger& ledger, ns3sched::Layout& message);
 
 /// \throws ProtocolError if the action is outside the agent's space
 void CheckAction(const DeadlineObserver::Layout& layout, int32_t action);

@@ -57,7 +57,7 @@ Ns3GymSession::DescribeSpaces(ns3opengym::SimInitMsg& init) const
 }
 
 ns3opengym::EnvStateMsg
-Ns3GymSession::GetState(World::Step step, const std::vector<float>& counterfactuals) const
+Ns3GymSession::GetState(World::Step step, const std::vector<float>& counterfactuals)
 {
     const auto& layout = m_observer->GetLayout();
     std::vector<float> header(layout.headerFields.size());
@@ -82,11 +82,17 @@ Ns3GymSession::GetState(World::Step step, const std::vector<float>& counterfactu
     state.set_isgameover(!m_world.IsPlaying());
     state.set_reason(m_world.IsPlaying() ? state.SimulationEnd : state.GameOver);
     const auto formatFlag = [](uint8_t flag) { return flag != 0 ? "true" : "false"; };
-    const auto formatCount = [](float count) {
-        return std::to_string(static_cast<int64_t>(count));
+    std::vector<TrafficLedger::Tally> tallies(m_world.GetLedger().GetClasses().size());
+    if (m_world.GetDecisions() > 0)
+    {
+        m_world.GetLedger().TakeRecentTallies(tallies.data());
+    }
+    const auto formatMisses = [](TrafficLedger::Tally tally) {
+        return std::to_string(tally.missed);
     };
     state.set_info("{\"action_mask\":" + ToJsonList(mask, formatFlag) +
-                   ",\"counterfactual_rewards\":" + ToJsonList(counterfactuals, formatCount) +
+                   ",\"counterfactual_rewards\":" + ToJsonList(counterfactuals, FormatNumber) +
+                   ",\"misses_by_class\":" + ToJsonList(tallies, formatMisses) +
                    ",\"elapsed_slots\":" + std::to_string(step.elapsedSlots) + '}');
     return state;
 }

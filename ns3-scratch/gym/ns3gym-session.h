@@ -23,8 +23,7 @@ class Ns3GymSession
     void Serve(AgentLink& link, const Plan& plan, uint64_t episode);
 
   private:
-    ns3opengym::EnvStateMsg GetState(World::Step step,
-                                     const std::vector<float>& counterfactuals) const;
+    ns3opengym::EnvStateMsg GetState(World::Step step, const std::vector<float>& counterfactuals);
     uint32_t ReadAction(const ns3opengym::EnvActMsg& answer) const;
     uint32_t GetObservationSize() const;
 

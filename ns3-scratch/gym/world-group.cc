@@ -52,8 +52,9 @@ WorldGroup::WorldGroup(Settings settings, uint32_t worlds, uint32_t worldsInAll)
     m_layout.mutable_defaults()->insert(settings.defaults.begin(), settings.defaults.end());
     for (const Scenario::Baseline& baseline : m_scenario->GetBaselines())
     {
-        m_layout.add_baselines(baseline.name);
+        WriteBaseline(baseline, m_layout);
     }
+    WriteClasses(m_worlds.front().GetLedger(), m_layout);
     while (m_worlds.size() < worlds)
     {
         m_worlds.emplace_back(*m_scenario);
@@ -123,6 +124,23 @@ WorldGroup::ReadPlan(const ns3sched::Start& start) const
 }
 
 void
+WorldGroup::SetWeights(const std::vector<double>& weights)
+{
+    if (!weights.empty() && static_cast<int>(weights.size()) != m_layout.classes_size())
+    {
+        throw ProtocolError("malformed message: weights must be one for each class");
+    }
+    if (weights != m_weights)
+    {
+        m_weights = weights;
+        for (World& world : m_worlds)
+        {
+            world.GetLedger().SetRewardWeights(weights);
+        }
+    }
+}
+
+void
 WorldGroup::Start(const ns3sched::Start& start, ns3sched::Batch& batch)
 {
     m_plan = ReadPlan(start);
@@ -168,6 +186,7 @@ WorldGroup::Clear()
 {
     const std::size_t observed = m_plan.baseline ? 0 : m_worlds.size();
     m_statuses.assign(m_worlds.size(), {});
+    m_tallies.assign(m_worlds.size() * m_layout.classes_size(), {});
     m_headers.assign(observed * m_layout.header_fields_size(), 0);
     m_rows.clear();
     m_masks.assign(observed * m_layout.actions(), 0);
@@ -211,8 +230,7 @@ WorldGroup::StepAgent(std::size_t world, int32_t action, ns3sched::Batch& batch)
         }
         const World::Step step = playing.Act(action);
         m_statuses[world].elapsedSlots = step.elapsedSlots;
-        m_statuses[world].settled = step.settled;
-        m_statuses[world].missed = step.missed;
+
         m_statuses[world].reward = step.reward;
         Report(world, batch);
     }
@@ -234,7 +252,8 @@ WorldGroup::PlayBaseline(std::size_t world, ns3sched::Batch& batch)
 void
 WorldGroup::Report(std::size_t world, ns3sched::Batch& batch)
 {
-    const World& played = m_worlds[world];
+    World& played = m_worlds[world];
+    played.GetLedger().TakeRecentTallies(&m_tallies[world * m_layout.classes_size()]);
     TraceRecorder* recorder = played.GetRecorder();
     if (recorder != nullptr &&
         (!played.IsPlaying() || recorder->GetNRows() > GetRowsToHold(world, m_worlds.size())))
@@ -258,6 +277,11 @@ WorldGroup::Report(std::size_t world, ns3sched::Batch& batch)
     const double reward = played.GetTotalReward();
     AppendBytes(*batch.mutable_finished(), row.data(), row.size());
     AppendBytes(*batch.mutable_finished(), &reward, 1);
+    for (uint32_t link = 0; link < m_layout.links(); ++link)
+    {
+        const TrafficLedger::Tally tally = played.GetLedger().GetLink(link).tally;
+        AppendBytes(*batch.mutable_finished_tallies(), &tally, 1);
+    }
     if (const PacketWatch* watch = played.GetWatch())
     {
         ns3sched::Watched& watched = *batch.add_watched() = watch->GetReport();
@@ -296,6 +320,7 @@ void
 WorldGroup::Pack(ns3sched::Batch& batch) const
 {
     AppendBytes(*batch.mutable_statuses(), m_statuses.data(), m_statuses.size());
+    AppendBytes(*batch.mutable_tallies(), m_tallies.data(), m_tallies.size());
     AppendBytes(*batch.mutable_headers(), m_headers.data(), m_headers.size());
     AppendBytes(*batch.mutable_rows(), m_rows.data(), m_rows.size());
     AppendBytes(*batch.mutable_masks(), m_masks.data(), m_masks.size());

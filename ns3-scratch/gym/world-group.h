@@ -20,6 +20,9 @@ class WorldGroup
 
     const ns3sched::Layout& GetLayout() const;
 
+    /// Weighs the classes in the rewards from now on. \param weights empty for the scenario's
+    void SetWeights(const std::vector<double>& weights);
+
     /// \throws UserMistake before anything has changed
     void Start(const ns3sched::Start& start, ns3sched::Batch& batch);
 
@@ -30,8 +33,7 @@ class WorldGroup
     struct Status
     {
         int64_t elapsedSlots;
-        int64_t settled;
-        int64_t missed;
+
         float reward;
         uint32_t rows;
         uint8_t terminated;
@@ -58,7 +60,9 @@ class WorldGroup
     std::vector<uint64_t> m_episodes;
 
     std::vector<int32_t> m_actions;
+    std::vector<double> m_weights;
     std::vector<Status> m_statuses;
+    std::vector<TrafficLedger::Tally> m_tallies;
     std::vector<float> m_headers;
     std::vector<float> m_rows;
     std::vector<uint8_t> m_masks;

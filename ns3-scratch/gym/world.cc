@@ -22,7 +22,7 @@ class World::Referee : public DeadlineScheduler
     {
     }
 
-    std::optional<uint32_t> Decide(const DeadlineNetDevice& /* device */) override
+    uint32_t Decide(const DeadlineNetDevice& /* device */) override
     {
         return m_world->Decide();
     }
@@ -87,7 +87,7 @@ World::Begin(const Plan& plan, uint64_t episode, Intervention intervention)
     m_intervention = intervention;
     m_decisions = 0;
     m_pins = plan.pins;
-    m_countsBeforeStep = {};
+
     m_network.transmitter->Restart(plan.pool);
     m_network.traffic->Restart(plan.pool);
     m_playing = true;
@@ -118,7 +118,7 @@ World::AssignStreams(const Plan& plan, uint64_t episode)
     }
 }
 
-std::optional<uint32_t>
+uint32_t
 World::Decide()
 {
     const int64_t slot = m_network.transmitter->GetDecisionSlot();
@@ -133,9 +133,9 @@ World::Decide()
     }
     if (!m_baseline)
     {
-        return std::nullopt;
+        return DeadlineScheduler::DEFERRED;
     }
-    return OpenStep(m_baseline->Decide(*m_network.transmitter).value_or(0), slot);
+    return OpenStep(m_baseline->Decide(*m_network.transmitter), slot);
 }
 
 uint32_t
@@ -158,14 +158,8 @@ World::OpenStep(uint32_t action, int64_t slot)
 void
 World::CloseStep(int64_t slot)
 {
-    const OutcomeCounts& counts = m_network.transmitter->GetCounts();
-    const int64_t missed = counts.GetMisses() - m_countsBeforeStep.GetMisses();
-    const int64_t onTime = counts.Get(Outcome::ON_TIME) - m_countsBeforeStep.Get(Outcome::ON_TIME);
     m_step = {std::max<int64_t>(slot - m_stepSlot, 1),
-              onTime + missed,
-              missed,
-              static_cast<float>(m_network.transmitter->GetReward(onTime, missed))};
-    m_countsBeforeStep = counts;
+              static_cast<float>(m_network.transmitter->GetReward(GetLedger().TakeRecentWorth()))};
     if (m_recorder)
     {
         m_recorder->RecordReward(m_step.reward);
@@ -277,8 +271,7 @@ World::GetDecisions() const
 double
 World::GetTotalReward() const
 {
-    const OutcomeCounts& counts = m_network.transmitter->GetCounts();
-    return m_network.transmitter->GetReward(counts.Get(Outcome::ON_TIME), counts.GetMisses());
+    return m_network.transmitter->GetReward(GetTransmitter().GetLedger().GetTotalWorth());
 }
 
 TraceRecorder*

@@ -49,8 +49,7 @@ class World
     struct Step
     {
         int64_t elapsedSlots{0};
-        int64_t settled{0}; ///< packets that got an outcome
-        int64_t missed{0};
+
         float reward{0};
     };
 
@@ -82,6 +81,11 @@ class World
         return *m_network.transmitter;
     }
 
+    TrafficLedger& GetLedger()
+    {
+        return m_network.transmitter->GetLedger();
+    }
+
     int64_t GetDecisions() const;
     double GetTotalReward() const;
 
@@ -93,7 +97,7 @@ class World
     class Referee;
 
     void AssignStreams(const Plan& plan, uint64_t episode);
-    std::optional<uint32_t> Decide();
+    uint32_t Decide();
     uint32_t OpenStep(uint32_t action, int64_t slot);
     void CloseStep(int64_t slot);
     void Run();
@@ -115,7 +119,7 @@ class World
     int64_t m_workLimit{0};
     int64_t m_decisions{0};
     int64_t m_stepSlot{0};
-    OutcomeCounts m_countsBeforeStep;
+
     Step m_step;
 };
 

@@ -79,6 +79,18 @@ Scenario::GetBaselines() const
     return baselines;
 }
 
+std::vector<Scenario::Baseline>
+Scenario::AddUserRules(std::vector<Baseline> baselines)
+{
+    baselines.insert(baselines.end(),
+                     {{"round-robin", "ns3::UserRoundRobin"},
+                      {"priority", "ns3::UserPriority"},
+                      {"pf", "ns3::UserPf"},
+                      {"m-lwdf", "ns3::UserMlwdf"},
+                      {"exp-pf", "ns3::UserExpPf"}});
+    return baselines;
+}
+
 TypeId
 Scenario::GetSchedulerBase() const
 {

@@ -79,6 +79,9 @@ class Scenario
     /// \param channel the type whose attribute Slot is the default of slot_ms
     Scenario(const SettingsTable& table, std::vector<std::string> modelKeys, TypeId channel);
 
+    /// The given baselines, followed by those that serve any MultiUserNetDevice.
+    static std::vector<Baseline> AddUserRules(std::vector<Baseline> baselines);
+
     double GetLoad() const;
 
     /// Refuses an episode that is expected to outlast the clock.

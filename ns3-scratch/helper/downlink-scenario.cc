@@ -2,6 +2,7 @@
 
 #include "downlink-scenario.h"
 
+#include "class-specs.h"
 #include "downlink-helper.h"
 
 #include "ns3/boolean.h"
@@ -24,13 +25,13 @@ constexpr double BPS_PER_MBPS = 1e6;
 SettingsTable
 CheckUserKeys(const SettingsTable& table)
 {
-    table.RejectOtherKeys(TrafficSpec::AddKeys({"count",
-                                                "buffer_packets",
-                                                "good_mbps",
-                                                "bad_mbps",
-                                                "p_good_to_bad",
-                                                "p_bad_to_good",
-                                                "rate_trace"}));
+    table.RejectOtherKeys(TrafficSpec::AddKeys(AddClassKeys({"count",
+                                                             "buffer_packets",
+                                                             "good_mbps",
+                                                             "bad_mbps",
+                                                             "p_good_to_bad",
+                                                             "p_bad_to_good",
+                                                             "rate_trace"})));
     return table;
 }
 
@@ -165,6 +166,7 @@ DownlinkScenario::DownlinkScenario(const SettingsTable& table)
         places += int64_t{kind.count} * kind.bufferPackets;
         totalRatePps += kind.count * kind.traffic.GetProfile().ratePps;
     }
+    m_classes = ReadClasses(table.GetTables("users"));
     const auto visible = static_cast<uint32_t>(
         GetAttributeDefault<UintegerValue>(DownlinkNetDevice::GetTypeId(), "VisiblePackets"));
     m_visiblePackets = table.GetInteger(
@@ -187,12 +189,14 @@ DownlinkScenario::Build() const
 
     Network network = AddTraffic(transmitter);
     uint16_t user = 0;
-    for (const UserKind& kind : m_kinds)
+    for (std::size_t table = 0; table < m_kinds.size(); ++table)
     {
+        const UserKind& kind = m_kinds[table];
         for (uint32_t i = 0; i < kind.count; ++i)
         {
             const auto receiver =
                 downlink.AddUser(CreateObject<Node>(), kind.MakeLink(m_packedDraws));
+            transmitter->GetLedger().SetClass(user, m_classes[table]);
             transmitter->SetBufferPackets(user++, kind.bufferPackets);
             AddFlow(network, kind.traffic, receiver);
         }
@@ -203,12 +207,12 @@ DownlinkScenario::Build() const
 std::vector<Scenario::Baseline>
 DownlinkScenario::GetOwnBaselines() const
 {
-    return {{"fifo", "ns3::DownlinkFifo"},
-            {"edf", "ns3::DownlinkEdf"},
-            {"spt", "ns3::DownlinkSpt"},
-            {"channel-edf", "ns3::DownlinkChannelEdf"},
-            {"good-only", "ns3::DownlinkGoodOnly"},
-            {"last-chance", "ns3::DownlinkLastChance"}};
+    return AddUserRules({{"fifo", "ns3::DownlinkFifo"},
+                         {"edf", "ns3::DownlinkEdf"},
+                         {"spt", "ns3::DownlinkSpt"},
+                         {"channel-edf", "ns3::DownlinkChannelEdf"},
+                         {"good-only", "ns3::DownlinkGoodOnly"},
+                         {"last-chance", "ns3::DownlinkLastChance"}});
 }
 
 TypeId

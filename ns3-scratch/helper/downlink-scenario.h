@@ -47,6 +47,7 @@ class DownlinkScenario : public Scenario
     std::vector<Baseline> GetOwnBaselines() const override;
 
     std::vector<UserKind> m_kinds;
+    std::vector<TrafficClass> m_classes; ///< one for each kind
     bool m_packedDraws;
     bool m_sendLate;
     bool m_rewardOnTime;

@@ -229,6 +229,16 @@ SettingsTable::GetChoice(const std::string& key,
     return text;
 }
 
+std::string
+SettingsTable::GetString(const std::string& key) const
+{
+    if (!ListParts(key + '.').empty())
+    {
+        Fail(key, "must be text, not a table");
+    }
+    return GetText(key, "");
+}
+
 Distribution
 SettingsTable::GetDistribution(const std::string& key) const
 {
@@ -238,7 +248,7 @@ SettingsTable::GetDistribution(const std::string& key) const
     }
     const std::vector<std::string> kinds = ListParts(key + '.');
     const SettingsTable table(*m_settings, m_prefix + key + '.');
-    table.RejectOtherKeys({"uniform", "triangular", "exponential", "pareto"});
+    table.RejectOtherKeys({"uniform", "triangular", "exponential", "pareto", "lognormal"});
     if (kinds.size() + m_settings->values.count(m_prefix + key) > 1)
     {
         Fail(key, "takes one distribution, not several");
@@ -255,6 +265,19 @@ SettingsTable::GetDistribution(const std::string& key) const
             Fail(key, "pareto takes { shape = NUMBER, scale = NUMBER }");
         }
         text = pareto.GetText("shape", "") + ',' + pareto.GetText("scale", "");
+    }
+    else if (kind == "lognormal")
+    {
+        const SettingsTable lognormal(*m_settings, table.m_prefix + "lognormal.");
+        lognormal.RejectOtherKeys({"mean", "sigma", "low", "high"});
+        if (!lognormal.Has("mean") || !lognormal.Has("sigma"))
+        {
+            Fail(key,
+                 "lognormal takes { mean = NUMBER, sigma = NUMBER }, and perhaps low and high");
+        }
+        text = lognormal.GetString("mean") + ',' + lognormal.GetString("sigma") + ',' +
+               (lognormal.Has("low") ? lognormal.GetString("low") : "0") + ',' +
+               (lognormal.Has("high") ? lognormal.GetString("high") : "1e300");
     }
     else
     {

@@ -94,6 +94,9 @@ class SettingsTable
                           const std::vector<std::string>& choices,
                           const std::optional<std::string>& fallback) const;
 
+    /// The value of a key that is present.
+    std::string GetString(const std::string& key) const;
+
     /// Unset if the key is absent.
     Distribution GetDistribution(const std::string& key) const;
 

@@ -5,6 +5,7 @@
 #include "ns3/double.h"
 #include "ns3/object-factory.h"
 #include "ns3/string.h"
+#include "ns3/user-scheduler.h"
 
 #include <sstream>
 
@@ -14,7 +15,7 @@ namespace
 {
 
 TypeId
-FindScheduler(const Scenario& scenario, const std::string& name)
+FindScheduler(const Scenario& scenario, const DeadlineNetDevice& device, const std::string& name)
 {
     std::vector<std::string> names;
     for (const Scenario::Baseline& baseline : scenario.GetBaselines())
@@ -28,7 +29,9 @@ FindScheduler(const Scenario& scenario, const std::string& name)
     TypeId type;
     const bool known = TypeId::LookupByNameFailSafe(name, &type) ||
                        TypeId::LookupByNameFailSafe("ns3::" + name, &type);
+    const bool hasUsers = dynamic_cast<const MultiUserNetDevice*>(&device) != nullptr;
     const bool fits = known && (type.IsChildOf(scenario.GetSchedulerBase()) ||
+                                (hasUsers && type.IsChildOf(UserScheduler::GetTypeId())) ||
                                 type.GetParent() == DeadlineScheduler::GetTypeId());
     if (!fits || !type.HasConstructor())
     {
@@ -67,10 +70,10 @@ SetSchedulerAttribute(ObjectFactory& factory, const std::string& assignment)
     TypeId::AttributeInformation attribute;
     if (equals == std::string::npos || !type.LookupAttributeByName(name, &attribute))
     {
-        std::vector<std::string> names(type.GetAttributeN());
-        for (std::size_t i = 0; i < names.size(); ++i)
+        std::vector<std::string> names;
+        for (const TypeId::AttributeInformation& each : ListAttributes(type))
         {
-            names[i] = type.GetAttribute(i).name + "=VALUE";
+            names.emplace_back(each.name).append("=VALUE");
         }
         throw UserMistake(type.GetName() + " takes " +
                           (names.empty() ? "no attributes" : ListChoices(names)) + ", not " +
@@ -105,6 +108,20 @@ ReadFactory(const std::string& policy, const std::function<TypeId(const std::str
 }
 
 } // namespace
+
+std::vector<TypeId::AttributeInformation>
+ListAttributes(TypeId type)
+{
+    std::vector<TypeId::AttributeInformation> attributes;
+    for (; type != DeadlineScheduler::GetTypeId() && type.HasParent(); type = type.GetParent())
+    {
+        for (std::size_t i = 0; i < type.GetAttributeN(); ++i)
+        {
+            attributes.push_back(type.GetAttribute(i));
+        }
+    }
+    return attributes;
+}
 
 Ptr<DeadlineScheduler>
 CreateScheduler(const std::string& description)
@@ -141,8 +158,9 @@ MakeSchedulerSource(const Scenario& scenario,
                     const DeadlineNetDevice& device,
                     const std::string& policy)
 {
-    const ObjectFactory factory =
-        ReadFactory(policy, [&](const std::string& name) { return FindScheduler(scenario, name); });
+    const ObjectFactory factory = ReadFactory(policy, [&](const std::string& name) {
+        return FindScheduler(scenario, device, name);
+    });
     const SchedulerSource fresh = [factory] { return factory.Create<DeadlineScheduler>(); };
     const SchedulerSource shared = ShareScheduler(fresh(), device);
     return shared ? shared : fresh;

@@ -10,6 +10,9 @@
 namespace ns3::sched
 {
 
+/// A scheduler's attributes, with those that it inherits.
+std::vector<TypeId::AttributeInformation> ListAttributes(TypeId type);
+
 /// A scheduler by its TypeId's name, perhaps followed by `[Attribute=VALUE|...]`. Unlike
 /// ObjectFactory's parser it takes values with spaces, as folders have. A mistake is a fatal error.
 Ptr<DeadlineScheduler> CreateScheduler(const std::string& description);

@@ -141,7 +141,8 @@ TrafficSpec::TrafficSpec(const SettingsTable& table, double load, const Example&
         }
     }
     ReadDeadlines(table, example);
-    m_profile = {GetMeanRatePps(), GetMeanSizeBytes(), GetMeanDeadlineNs()};
+    const double leastGapNs = m_gapMs.IsSet() ? m_gapMs.GetLeast() * NS_PER_MS / m_load : 0;
+    m_profile = {GetMeanRatePps(), GetMeanSizeBytes(), GetMeanDeadlineNs(), leastGapNs};
 }
 
 void

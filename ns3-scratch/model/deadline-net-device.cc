@@ -107,6 +107,7 @@ DeadlineNetDevice::Restart(EpisodePool pool)
 {
     RemoveAll();
     m_counts = {};
+    m_ledger.Restart();
     m_decisionSlot = 0;
     m_freeSlot = 0;
     m_awake = false;
@@ -148,6 +149,7 @@ DeadlineNetDevice::Offer(const Ptr<Packet>& packet,
                         receiver,
                         protocol};
     m_traffic.Count(receiver, nowNs, record.sizeBytes, deadlineNs);
+    m_ledger.CountArrival(receiver, nowNs);
     NS_LOG_INFO("packet " << record.number << " of " << record.sizeBytes << " bytes is offered");
     if (!Enqueue(record))
     {
@@ -195,9 +197,9 @@ DeadlineNetDevice::Decide()
     GetSlottedChannel().ReportThrough(m_decisionSlot);
     Sense();
     NS_ABORT_MSG_IF(!m_scheduler, "The transmitter has no scheduler");
-    if (const auto action = m_scheduler->Decide(*this))
+    if (const uint32_t action = m_scheduler->Decide(*this); action != DeadlineScheduler::DEFERRED)
     {
-        Act(*action);
+        Act(action);
     }
 }
 
@@ -255,6 +257,7 @@ DeadlineNetDevice::Finish(const PacketRecord& record, Outcome outcome, int64_t e
     NS_LOG_INFO("packet " << record.number
                           << (outcome == Outcome::ON_TIME ? " is on time" : " is missed"));
     ++m_counts.byOutcome[static_cast<std::size_t>(outcome)];
+    m_ledger.CountOutcome(record.link, outcome != Outcome::ON_TIME);
     m_outcomeTrace(record, outcome, endNs);
 }
 

@@ -9,6 +9,7 @@
 #include "packet-record.h"
 #include "recording.h"
 #include "recurring-event.h"
+#include "traffic-ledger.h"
 #include "traffic-meter.h"
 
 #include "ns3/nstime.h"
@@ -66,10 +67,20 @@ class DeadlineNetDevice : public OneWayNetDevice
     /// Called by a source that has offered the last packet of all.
     virtual void NotifyLastOffer(int64_t latestDeadlineNs);
 
-    /// The reward of a step in which so many packets were on time and so many missed.
-    double GetReward(int64_t onTime, int64_t missed) const
+    /// The reward of a step in which these packets got their outcomes.
+    double GetReward(TrafficLedger::Worth worth) const
     {
-        return static_cast<double>(m_rewardOnTime ? onTime : -missed);
+        return m_rewardOnTime ? worth.onTime : 0 - worth.missed;
+    }
+
+    TrafficLedger& GetLedger()
+    {
+        return m_ledger;
+    }
+
+    const TrafficLedger& GetLedger() const
+    {
+        return m_ledger;
     }
 
     bool RewardsOnTime() const
@@ -163,6 +174,7 @@ class DeadlineNetDevice : public OneWayNetDevice
     RecurringEvent m_decideEvent;
 
     OutcomeCounts m_counts;
+    TrafficLedger m_ledger;
     int64_t m_decisionSlot{0};
     int64_t m_freeSlot{0}; ///< the first in which a decision may be made
     bool m_awake{false};   ///< whether a decision is scheduled or pending

@@ -43,7 +43,7 @@ RandomDeadlineScheduler::RandomDeadlineScheduler()
 {
 }
 
-std::optional<uint32_t>
+uint32_t
 RandomDeadlineScheduler::Decide(const DeadlineNetDevice& device)
 {
     return device.DrawAllowedAction(*m_random);

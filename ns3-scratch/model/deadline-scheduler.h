@@ -7,8 +7,6 @@
 #include "ns3/object.h"
 #include "ns3/random-variable-stream.h"
 
-#include <optional>
-
 namespace ns3
 {
 
@@ -18,11 +16,14 @@ class DeadlineNetDevice;
 class DeadlineScheduler : public Object
 {
   public:
+    /// In place of an action: the scheduler will call DeadlineNetDevice::Act before any time
+    /// passes.
+    static constexpr uint32_t DEFERRED = UINT32_MAX;
+
     static TypeId GetTypeId();
 
-    /// \return the action, or nothing if the scheduler will call DeadlineNetDevice::Act itself
-    ///         before any time passes
-    virtual std::optional<uint32_t> Decide(const DeadlineNetDevice& device) = 0;
+    /// \return the action
+    virtual uint32_t Decide(const DeadlineNetDevice& device) = 0;
 
     /// A scheduler that draws random numbers overrides this. \return the number of streams used
     virtual int64_t AssignStreams(int64_t stream);
@@ -63,7 +64,7 @@ class RandomDeadlineScheduler : public DeadlineScheduler
 
     RandomDeadlineScheduler();
 
-    std::optional<uint32_t> Decide(const DeadlineNetDevice& device) override;
+    uint32_t Decide(const DeadlineNetDevice& device) override;
     int64_t AssignStreams(int64_t stream) override;
 
   private:

@@ -104,6 +104,7 @@ DeadlineTrafficApplication::Restart(EpisodePool pool)
     NS_ABORT_MSG_IF(!m_device || m_sources.empty(), "The application needs a device and a flow");
     m_heads.clear();
     m_drawn.clear();
+    m_sent = 0;
     for (uint32_t i = 0; i < m_sources.size(); ++i)
     {
         Source& source = m_sources[i];
@@ -114,48 +115,53 @@ DeadlineTrafficApplication::Restart(EpisodePool pool)
             NS_ABORT_MSG_IF(!source.receiver, "No receiver has the address " << source.destination);
         }
         source.flow->Restart(pool);
-        m_heads.push_back({source.flow->Next(), i});
+        m_heads.push_back({source.flow->Next(), i, source.receiver.value_or(0)});
     }
     std::make_heap(m_heads.begin(), m_heads.end(), std::greater<>());
     m_undrawn = m_maxPackets;
     m_originNs = Simulator::Now().GetNanoSeconds();
     m_latestDeadlineNs = 0;
     m_outOfTime = false;
-    DrawOffer();
+    DrawOffers();
     ScheduleOffers(m_originNs);
 }
 
 void
-DeadlineTrafficApplication::DrawOffer()
+DeadlineTrafficApplication::DrawOffers()
 {
-    std::pop_heap(m_heads.begin(), m_heads.end(), std::greater<>());
-    Offer offer = m_heads.back();
-    if (offer.arrival.timeNs >= CLOCK_LIMIT_NS - m_originNs)
+    // Drawing many at once brings the flows into the cache once for all of them.
+    constexpr int OFFERS_AT_ONCE = 32;
+    m_drawn.erase(m_drawn.begin(), m_drawn.begin() + static_cast<std::ptrdiff_t>(m_sent));
+    m_sent = 0;
+    for (int drawn = 0; drawn < OFFERS_AT_ONCE && m_undrawn > 0; ++drawn, --m_undrawn)
     {
-        m_outOfTime = true;
-        m_undrawn = 0;
-        return;
+        std::pop_heap(m_heads.begin(), m_heads.end(), std::greater<>());
+        Offer offer = m_heads.back();
+        if (offer.arrival.timeNs >= CLOCK_LIMIT_NS - m_originNs)
+        {
+            m_outOfTime = true;
+            m_undrawn = 0;
+            return;
+        }
+        m_heads.back().arrival = m_sources[offer.source].flow->Next();
+        std::push_heap(m_heads.begin(), m_heads.end(), std::greater<>());
+        offer.arrival.timeNs += m_originNs;
+        m_latestDeadlineNs =
+            std::max(m_latestDeadlineNs, offer.arrival.timeNs + offer.arrival.deadlineNs);
+        m_drawn.push_back(offer);
     }
-    m_heads.back().arrival = m_sources[offer.source].flow->Next();
-    std::push_heap(m_heads.begin(), m_heads.end(), std::greater<>());
-
-    offer.arrival.timeNs += m_originNs;
-    m_latestDeadlineNs =
-        std::max(m_latestDeadlineNs, offer.arrival.timeNs + offer.arrival.deadlineNs);
-    m_drawn.push_back(offer);
-    --m_undrawn;
 }
 
 void
 DeadlineTrafficApplication::ScheduleOffers(int64_t nowNs)
 {
-    if (m_drawn.empty())
+    if (m_sent == m_drawn.size())
     {
         m_nextOfferNs = NEVER_NS;
         m_device->NotifyLastOffer(m_latestDeadlineNs);
         return;
     }
-    m_nextOfferNs = m_drawn.front().arrival.timeNs;
+    m_nextOfferNs = m_drawn[m_sent].arrival.timeNs;
     m_sendEvent.Schedule(m_device->GetNodeId(), m_nextOfferNs - nowNs);
 }
 
@@ -167,17 +173,16 @@ DeadlineTrafficApplication::SendOffers()
         return;
     }
     const int64_t nowNs = m_nextOfferNs;
-    while (!m_drawn.empty() && m_drawn.front().arrival.timeNs == nowNs)
+    while (m_sent < m_drawn.size() && m_drawn[m_sent].arrival.timeNs == nowNs)
     {
-        const Offer& offer = m_drawn.front();
+        const Offer offer = m_drawn[m_sent++];
         m_device->Offer(Create<Packet>(offer.arrival.sizeBytes),
-                        m_sources[offer.source].receiver.value_or(0),
+                        offer.receiver,
                         offer.arrival.deadlineNs,
                         PROTOCOL);
-        m_drawn.pop_front();
-        if (m_drawn.empty() && m_undrawn > 0)
+        if (m_sent == m_drawn.size())
         {
-            DrawOffer();
+            DrawOffers();
         }
     }
     ScheduleOffers(nowNs);
@@ -188,9 +193,9 @@ DeadlineTrafficApplication::PeekLatestDeadlineNs(int64_t byNs)
 {
     while (m_undrawn > 0 && m_drawn.back().arrival.timeNs <= byNs)
     {
-        DrawOffer();
+        DrawOffers();
     }
-    const bool offered = m_drawn.empty() || m_drawn.back().arrival.timeNs <= byNs;
+    const bool offered = m_sent == m_drawn.size() || m_drawn.back().arrival.timeNs <= byNs;
     return offered ? m_latestDeadlineNs : NEVER_NS;
 }
 

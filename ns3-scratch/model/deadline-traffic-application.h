@@ -9,7 +9,7 @@
 
 #include "ns3/application.h"
 
-#include <deque>
+#include <optional>
 #include <vector>
 
 namespace ns3
@@ -69,6 +69,7 @@ class DeadlineTrafficApplication : public Application
     {
         TrafficFlow::Arrival arrival;
         uint32_t source;
+        uint16_t receiver;
 
         bool operator>(const Offer& other) const;
     };
@@ -77,7 +78,7 @@ class DeadlineTrafficApplication : public Application
     void StartApplication() override;
     void StopApplication() override;
 
-    void DrawOffer();
+    void DrawOffers();
     void ScheduleOffers(int64_t nowNs);
     void SendOffers();
 
@@ -86,7 +87,8 @@ class DeadlineTrafficApplication : public Application
     std::vector<Source> m_sources;
 
     std::vector<Offer> m_heads; ///< each flow's next packet, as a heap
-    std::deque<Offer> m_drawn;  ///< merged, and not yet sent
+    std::vector<Offer> m_drawn; ///< merged; the first m_sent are over
+    std::size_t m_sent{0};
     uint64_t m_undrawn{0};
     int64_t m_originNs{0};
     int64_t m_latestDeadlineNs{0};

@@ -17,9 +17,9 @@ namespace ns3
 /**
  * A distribution of non-negative numbers, drawn by inverting one uniform draw.
  *
- * As an attribute it reads `7`, `uniform:LOW,HIGH`, `triangular:LOW,MODE,HIGH`, `exponential:MEAN`
- * or `pareto:SHAPE,SCALE`. Every kind takes exactly one draw, so changing the sizes of a flow, say,
- * leaves its arrivals as they were.
+ * As an attribute it reads `7`, `uniform:LOW,HIGH`, `triangular:LOW,MODE,HIGH`, `exponential:MEAN`,
+ * `pareto:SHAPE,SCALE` or `lognormal:MEAN,SIGMA,LOW,HIGH`. Every kind takes exactly one draw, so
+ * changing the sizes of a flow, say, leaves its arrivals as they were.
  */
 class Distribution
 {
@@ -50,12 +50,13 @@ class Distribution
         UNIFORM,
         TRIANGULAR,
         EXPONENTIAL,
-        PARETO
+        PARETO,
+        LOGNORMAL
     };
 
     Kind m_kind{NONE};
-    std::array<double, 3>
-        m_parameters{}; ///< Not on the heap: with many worlds each hop misses the cache.
+    /// Not on the heap: with many worlds each hop misses the cache.
+    std::array<double, 4> m_parameters{};
 };
 
 std::istream& operator>>(std::istream& stream, Distribution& distribution);

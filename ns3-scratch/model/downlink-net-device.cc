@@ -19,7 +19,7 @@ DownlinkNetDevice::GetTypeId()
 {
     static const TypeId tid =
         TypeId("ns3::DownlinkNetDevice")
-            .SetParent<DeadlineNetDevice>()
+            .SetParent<MultiUserNetDevice>()
             .SetGroupName("Ns3Sched")
             .AddConstructor<DownlinkNetDevice>()
             .AddAttribute("SendLatePackets",
@@ -45,7 +45,7 @@ void
 DownlinkNetDevice::DoDispose()
 {
     m_channel = nullptr;
-    DeadlineNetDevice::DoDispose();
+    MultiUserNetDevice::DoDispose();
 }
 
 void
@@ -53,7 +53,7 @@ DownlinkNetDevice::SetChannel(Ptr<SlottedChannel> channel)
 {
     m_channel = DynamicCast<DownlinkChannel>(channel);
     NS_ABORT_MSG_IF(!m_channel, "A DownlinkNetDevice needs a DownlinkChannel");
-    DeadlineNetDevice::SetChannel(channel);
+    MultiUserNetDevice::SetChannel(channel);
 }
 
 DownlinkNetDevice::Buffer&
@@ -243,12 +243,55 @@ DownlinkNetDevice::MakeShortlist() const
 }
 
 uint32_t
-DownlinkNetDevice::GetActionFor(const DownlinkPacket& packet) const
+DownlinkNetDevice::GetActionFor(const PacketRecord& packet) const
 {
-    const std::size_t place = m_queue.FindPlace(packet.GetKey());
+    const std::size_t place = m_queue.FindPlace({packet.deadlineNs, packet.number});
     NS_ABORT_MSG_IF(place == GetNQueued() || m_queue.At(place).number != packet.number,
                     "Packet " << packet.number << " is not queued");
     return static_cast<uint32_t>(place) + 1;
+}
+
+uint32_t
+DownlinkNetDevice::GetIdleAction() const
+{
+    if (m_sendLate)
+    {
+        for (const DownlinkPacket& packet : GetShortlist())
+        {
+            if (packet.deadlineNs <= GetDecisionNs() && packet.IsSendable())
+            {
+                return GetActionFor(packet);
+            }
+        }
+    }
+    return 0;
+}
+
+void
+DownlinkNetDevice::ListCandidates(std::vector<Candidate>& candidates) const
+{
+    candidates.clear();
+    m_listed.resize(m_buffers.size());
+    for (const DownlinkPacket& packet : GetShortlist())
+    {
+        if (packet.feasible && !m_listed[packet.link])
+        {
+            m_listed[packet.link] = true;
+            const LinkState link = m_channel->GetLink(packet.link).GetState(GetDecisionSlot());
+            candidates.push_back(
+                {&packet, static_cast<double>(link.rateBps), packet.GetBits(), CountSlots(packet)});
+        }
+    }
+    for (const Candidate& candidate : candidates)
+    {
+        m_listed[candidate.packet->link] = false;
+    }
+}
+
+uint32_t
+DownlinkNetDevice::GetActionToServe(const Candidate* choice) const
+{
+    return choice != nullptr ? GetActionFor(*choice->packet) : GetIdleAction();
 }
 
 int64_t
@@ -266,7 +309,7 @@ DownlinkNetDevice::Apply(uint32_t action)
     Remove(action - 1);
     packet.startNs = GetDecisionNs();
     m_channel->Transmit(packet, packet.link, packet.airtimeNs);
-    return std::max<int64_t>(CeilDivide(packet.airtimeNs, GetSlotNs()), 1);
+    return CountSlots(packet);
 }
 
 void
@@ -307,7 +350,7 @@ DownlinkNetDevice::DrawAllowedAction(UniformRandomVariable& random) const
             }
         }
     }
-    return DeadlineNetDevice::DrawAllowedAction(random);
+    return MultiUserNetDevice::DrawAllowedAction(random);
 }
 
 int64_t

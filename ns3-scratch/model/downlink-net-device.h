@@ -3,10 +3,10 @@
 #ifndef NS3SCHED_DOWNLINK_NET_DEVICE_H
 #define NS3SCHED_DOWNLINK_NET_DEVICE_H
 
-#include "deadline-net-device.h"
 #include "downlink-channel.h"
 #include "downlink-index.h"
 #include "downlink-queue.h"
+#include "multi-user-net-device.h"
 
 namespace ns3
 {
@@ -17,7 +17,7 @@ namespace ns3
  * Action 0 waits a slot. Action i sends GetQueue()[i - 1], or waits if there is no such packet or
  * its link's rate is 0.
  */
-class DownlinkNetDevice : public DeadlineNetDevice
+class DownlinkNetDevice : public MultiUserNetDevice
 {
   public:
     using Packets = std::vector<DownlinkPacket>;
@@ -92,7 +92,16 @@ class DownlinkNetDevice : public DeadlineNetDevice
     }
 
     /// The action that sends a queued packet, or a copy of one.
-    uint32_t GetActionFor(const DownlinkPacket& packet) const;
+    uint32_t GetActionFor(const PacketRecord& packet) const;
+
+    /// Waiting, or where late packets are sent, sending the first whose deadline has been reached.
+    uint32_t GetIdleAction() const;
+
+    /// For how long sending a packet would hold the link.
+    int64_t CountSlots(const DownlinkPacket& packet) const
+    {
+        return std::max<int64_t>(CeilDivide(packet.airtimeNs, GetSlotNs()), 1);
+    }
 
     bool SendsLatePackets() const
     {
@@ -105,6 +114,8 @@ class DownlinkNetDevice : public DeadlineNetDevice
         return m_sendLate ? packet.IsSendable() : packet.feasible;
     }
 
+    void ListCandidates(std::vector<Candidate>& candidates) const override;
+    uint32_t GetActionToServe(const Candidate* choice) const override;
     void NotifyLastOffer(int64_t latestDeadlineNs) override;
     void ListAllowedActions(std::vector<uint32_t>& actions) const override;
     int64_t GetPacketOf(uint32_t action) const override;
@@ -147,8 +158,8 @@ class DownlinkNetDevice : public DeadlineNetDevice
     mutable Packets m_whole;
     mutable Packets m_part;
     mutable Packets m_shortlist;
-    mutable std::vector<DownlinkIndex>
-        m_indexes; ///< for each user, from when a shortlist needs them
+    mutable std::vector<DownlinkIndex> m_indexes; ///< for each user, once a shortlist needs them
+    mutable std::vector<bool> m_listed;           ///< for each user; all false between calls
 };
 
 } // namespace ns3

@@ -20,6 +20,7 @@ GetSetup(const DownlinkNetDevice& device)
     {
         const LinkProfile link = device.GetLinks().GetLink(user).GetProfile(device.GetSlotNs());
         const TrafficProfile traffic = device.GetTraffic().GetProfile(user, device.GetDecisionNs());
+        const TrafficClass& trafficClass = device.GetLedger().GetClassOf(user);
         users[user] = {device.GetBufferPackets(user),
                        link.goodBps,
                        link.badBps,
@@ -27,7 +28,11 @@ GetSetup(const DownlinkNetDevice& device)
                        link.badToGood,
                        traffic.ratePps,
                        traffic.sizeBytes,
-                       traffic.deadlineNs};
+                       traffic.deadlineNs,
+                       device.GetLedger().GetLink(user).classIndex,
+                       trafficClass.weight,
+                       trafficClass.target,
+                       traffic.leastGapNs};
     }
     return {device.GetSlotNs(),
             users,
@@ -81,8 +86,17 @@ DownlinkObserver::Observe(const DeadlineNetDevice& transmitter,
                          device.GetNQueued(),
                          device.GetCounts().offered,
                          header);
+    const std::size_t rowSize = GetLayout().rowFields.size();
+    rows.resize(rows.size() + visible * rowSize);
+    float* row = rows.data() + rows.size() - visible * rowSize;
+    m_lastArrivalsNs.resize(m_writer.ShowsClasses() ? GetLayout().links : 0);
+    for (std::size_t user = 0; user < m_lastArrivalsNs.size(); ++user)
+    {
+        m_lastArrivalsNs[user] = device.GetLedger().GetLink(user).lastArrivalNs;
+    }
+
     mask[0] = 1;
-    for (std::size_t place = 0; place < visible; ++place)
+    for (std::size_t place = 0; place < visible; ++place, row += rowSize)
     {
         const DownlinkPacket& packet = queue[place];
         const ns3sched::policy::WaitingPacket waiting{packet.link,
@@ -92,9 +106,7 @@ DownlinkObserver::Observe(const DeadlineNetDevice& transmitter,
                                                       packet.airtimeNs,
                                                       packet.good,
                                                       device.GetFreePlaces(packet.link)};
-        std::array<float, ns3sched::policy::DownlinkWriter::ROW_SIZE> row;
-        mask[place + 1] = m_writer.WriteRow(nowNs, waiting, row.data()) ? 1 : 0;
-        rows.insert(rows.end(), row.begin(), row.end());
+        mask[place + 1] = m_writer.WriteRow(nowNs, waiting, m_lastArrivalsNs, row) ? 1 : 0;
     }
 }
 
@@ -102,19 +114,44 @@ void
 DownlinkObserver::Imagine(const DeadlineNetDevice& transmitter, float* rewards) const
 {
     const auto& device = static_cast<const DownlinkNetDevice&>(transmitter);
+    const TrafficLedger& ledger = device.GetLedger();
     const std::size_t visible = std::min<std::size_t>(device.GetNQueued(), GetLayout().rows);
+
+    // The packets that expire are the first of the queue, so running sums of weights serve all
+    // actions.
+    m_weightsBefore.assign(1, 0);
+    if (!ledger.IsUnweighted())
+    {
+        int64_t longest = 1;
+        for (const DownlinkPacket& packet : device.GetPlaces(0, visible))
+        {
+            longest = packet.IsSendable() ? std::max(longest, device.CountSlots(packet)) : longest;
+        }
+        for (const DownlinkPacket& packet : device.GetPlaces(0, CountExpiries(device, longest)))
+        {
+            m_weightsBefore.push_back(m_weightsBefore.back() +
+                                      ledger.GetLink(packet.link).rewardWeight);
+        }
+    }
+    const auto weighFirst = [&](std::size_t count) {
+        return ledger.IsUnweighted() ? static_cast<double>(count) : m_weightsBefore[count];
+    };
+
     const auto& queue = device.GetPlaces(0, visible);
-    std::fill_n(rewards, GetLayout().actions, device.GetReward(0, CountExpiries(device, 1)));
+    std::fill_n(rewards,
+                GetLayout().actions,
+                static_cast<float>(device.GetReward({0, weighFirst(CountExpiries(device, 1))})));
     for (std::size_t place = 0; place < visible; ++place)
     {
         const DownlinkPacket& packet = queue[place];
         if (packet.IsSendable())
         {
-            const std::size_t expiries =
-                CountExpiries(device, CeilDivide(packet.airtimeNs, device.GetSlotNs()));
-            const auto others = static_cast<int64_t>(expiries - (place < expiries ? 1 : 0));
-            rewards[place + 1] =
-                device.GetReward(packet.feasible ? 1 : 0, others + (packet.feasible ? 0 : 1));
+            const std::size_t expiries = CountExpiries(device, device.CountSlots(packet));
+            const double own = ledger.GetLink(packet.link).rewardWeight;
+            const double others = weighFirst(expiries) - (place < expiries ? own : 0);
+            rewards[place + 1] = static_cast<float>(
+                device.GetReward(packet.feasible ? TrafficLedger::Worth{own, others}
+                                                 : TrafficLedger::Worth{0, others + own}));
         }
     }
 }

@@ -27,6 +27,8 @@ class DownlinkObserver : public DeadlineObserver
     explicit DownlinkObserver(const ns3sched::policy::DownlinkSetup& setup);
 
     ns3sched::policy::DownlinkWriter m_writer;
+    mutable std::vector<int64_t> m_lastArrivalsNs;
+    mutable std::vector<double> m_weightsBefore;
 };
 
 } // namespace ns3

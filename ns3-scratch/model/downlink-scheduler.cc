@@ -15,18 +15,12 @@ DownlinkScheduler::GetTypeId()
     return tid;
 }
 
-std::optional<uint32_t>
+uint32_t
 DownlinkScheduler::Decide(const DeadlineNetDevice& device)
 {
     const auto& downlink = Narrow<DownlinkNetDevice>(device);
     const DownlinkPacket* choice = Select(downlink);
-    if (choice == nullptr && downlink.SendsLatePackets())
-    {
-        choice = FindFirst(downlink.GetShortlist(), [&](const DownlinkPacket& packet) {
-            return packet.deadlineNs <= device.GetDecisionNs() && packet.IsSendable();
-        });
-    }
-    return choice == nullptr ? 0 : downlink.GetActionFor(*choice);
+    return choice != nullptr ? downlink.GetActionFor(*choice) : downlink.GetIdleAction();
 }
 
 } // namespace ns3

@@ -17,7 +17,7 @@ class DownlinkScheduler : public DeadlineScheduler
   public:
     static TypeId GetTypeId();
 
-    std::optional<uint32_t> Decide(const DeadlineNetDevice& device) final;
+    uint32_t Decide(const DeadlineNetDevice& device) final;
 
   protected:
     /// The earliest-deadline packet that passes a test, or null.

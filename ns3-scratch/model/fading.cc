@@ -7,7 +7,7 @@
 #include "ns3/double.h"
 #include "ns3/uinteger.h"
 
-#include <numeric>
+#include <utility>
 
 namespace ns3
 {
@@ -37,12 +37,23 @@ void
 IidFading::Restart(UniformRandomVariable& random, int64_t /* slotNs */)
 {
     m_noise = SlotNoise(random);
+    m_firstSlot = -1;
 }
 
 double
 IidFading::GetGain(int64_t slot)
 {
-    return -std::log(m_noise.At(slot));
+    // The processor overlaps several logarithms, where a decision would have to wait for each.
+    const auto place = static_cast<std::size_t>(slot) % m_gains.size();
+    if (const int64_t first = slot - static_cast<int64_t>(place); first != m_firstSlot)
+    {
+        m_firstSlot = first;
+        for (std::size_t later = 0; later < m_gains.size(); ++later)
+        {
+            m_gains[later] = -std::log(m_noise.At(first + static_cast<int64_t>(later)));
+        }
+    }
+    return m_gains[place];
 }
 
 TypeId
@@ -96,6 +107,32 @@ ClarkeFading::SetPhases(int64_t slot)
     }
 }
 
+// Wider registers change no bit, since every lane keeps its own sum.
+#ifdef __x86_64__
+__attribute__((target_clones("avx2", "default")))
+#endif
+std::complex<double>
+ClarkeFading::Turn(std::vector<Bank>& banks, int64_t slots)
+{
+    Bank::Lanes realSum{};
+    Bank::Lanes imaginarySum{};
+    for (Bank& bank : banks)
+    {
+        Bank::Lanes real = bank.real;
+        Bank::Lanes imaginary = bank.imaginary;
+        for (int64_t slot = 0; slot < slots; ++slot)
+        {
+            const Bank::Lanes turned = real * bank.turnReal - imaginary * bank.turnImaginary;
+            imaginary = real * bank.turnImaginary + imaginary * bank.turnReal;
+            real = turned;
+        }
+        realSum += bank.real = real;
+        imaginarySum += bank.imaginary = imaginary;
+    }
+    return {realSum[0] + realSum[1] + realSum[2] + realSum[3],
+            imaginarySum[0] + imaginarySum[1] + imaginarySum[2] + imaginarySum[3]};
+}
+
 std::complex<double>
 ClarkeFading::GetAmplitude(int64_t slot)
 {
@@ -107,32 +144,7 @@ ClarkeFading::GetAmplitude(int64_t slot)
     {
         SetPhases(blockStart);
     }
-    for (; m_slot < slot; ++m_slot)
-    {
-        for (Bank& bank : m_banks)
-        {
-            for (std::size_t i = 0; i < Bank::SIZE; ++i)
-            {
-                const double real = bank.real[i];
-                bank.real[i] = real * bank.turnReal[i] - bank.imaginary[i] * bank.turnImaginary[i];
-                bank.imaginary[i] =
-                    real * bank.turnImaginary[i] + bank.imaginary[i] * bank.turnReal[i];
-            }
-        }
-    }
-    Bank sum;
-    for (const Bank& bank : m_banks)
-    {
-        for (std::size_t i = 0; i < Bank::SIZE; ++i)
-        {
-            sum.real[i] += bank.real[i];
-            sum.imaginary[i] += bank.imaginary[i];
-        }
-    }
-    const auto total = [](const Bank::Lanes& lanes) {
-        return std::accumulate(lanes.begin(), lanes.end(), 0.0);
-    };
-    return std::complex(total(sum.real), total(sum.imaginary)) /
+    return Turn(m_banks, slot - std::exchange(m_slot, slot)) /
            std::sqrt(static_cast<double>(m_count));
 }
 

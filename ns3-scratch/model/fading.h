@@ -38,6 +38,8 @@ class IidFading : public Fading
 
   private:
     SlotNoise m_noise;
+    int64_t m_firstSlot{-1};
+    std::array<double, 8> m_gains{}; ///< from that slot on
 };
 
 /// The sum of sinusoids of Xiao, Zheng and Beaulieu (IEEE Trans. Wireless Commun. 5(12), 2006).
@@ -53,10 +55,10 @@ class ClarkeFading : public Fading
 
   private:
     /// Oscillators side by side, which the processor turns at once. Spare ones stay 0.
-    struct Bank
+    struct alignas(32) Bank
     {
         static constexpr std::size_t SIZE = 4;
-        using Lanes = std::array<double, SIZE>;
+        using Lanes = double __attribute__((vector_size(SIZE * sizeof(double))));
 
         Lanes real{}; ///< at m_slot
         Lanes imaginary{};
@@ -71,6 +73,9 @@ class ClarkeFading : public Fading
     };
 
     void SetPhases(int64_t slot);
+
+    /// Moves all oscillators on by so many slots. \return their sum
+    static std::complex<double> Turn(std::vector<Bank>& banks, int64_t slots);
 
     double m_dopplerHz{0};
     uint32_t m_count{0};

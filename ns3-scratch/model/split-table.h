@@ -26,8 +26,8 @@ class SplitTable
 
         int64_t GetBitsAt(double gain) const
         {
-            return bits *
-                   static_cast<int64_t>(gain >= minGain); // A branch would often be guessed wrong.
+            // A branch would often be guessed wrong.
+            return bits & -static_cast<int64_t>(gain >= minGain);
         }
     };
 

@@ -99,7 +99,17 @@ class StreamsChannelEdf : public StreamsScheduler
                 queued.empty() && stream == target ? device.GetArrivals().packets : queued;
             return packets.empty() ? -NEVER_NS : -packets.front().lastSlot;
         });
-        return FindBest(device.GetSplits().GetNSplits(), [&](std::size_t split) {
+        const std::size_t splits = device.GetSplits().GetNSplits();
+        const auto isBacklogged = [](int64_t bits) { return bits > 0; };
+        if (std::count_if(backlogBits.begin(), backlogBits.end(), isBacklogged) == 1)
+        {
+            // As in most slots, only the urgent stream has anything to carry.
+            const int64_t backlog = backlogBits[urgent];
+            return FindBest(splits, [&](std::size_t split) {
+                return std::min(backlog, device.GetCapacityBits(split, urgent));
+            });
+        }
+        return FindBest(splits, [&](std::size_t split) {
             const auto getCarried = [&](std::size_t stream) {
                 return std::min(backlogBits[stream], device.GetCapacityBits(split, stream));
             };

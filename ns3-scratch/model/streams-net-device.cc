@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 namespace ns3
 {
@@ -105,17 +106,20 @@ StreamsNetDevice::Sense()
 int64_t
 StreamsNetDevice::Apply(uint32_t action)
 {
-    const std::size_t target = action / m_splits->GetNSplits();
-    const std::size_t split = action % m_splits->GetNSplits();
+    const auto splits = static_cast<uint32_t>(m_splits->GetNSplits());
+    const std::size_t target = action < splits ? 0 : action / splits;
+    const std::size_t split = action - target * splits;
     NS_ABORT_MSG_IF(target >= m_queues.size(), "There is no action " << action);
     for (StreamsPacket& packet : m_arrivals.packets)
     {
         packet.link = static_cast<uint16_t>(target);
         m_queues[target].packets.push_back(packet);
     }
-    m_queues[target].bits += m_arrivals.bits;
-    m_arrivals.packets.clear();
-    m_arrivals.bits = 0;
+    if (!m_arrivals.packets.empty())
+    {
+        m_queues[target].bits += std::exchange(m_arrivals.bits, 0);
+        m_arrivals.packets.clear();
+    }
 
     for (std::size_t stream = 0; stream < m_queues.size(); ++stream)
     {

@@ -116,8 +116,8 @@ StreamsObserver::Imagine(const DeadlineNetDevice& transmitter, float* rewards) c
             const int64_t routed = CountExpiries(device.GetArrivals(), slot, capacityBits);
             for (std::size_t target = 0; target < streams; ++target)
             {
-                rewards[target * splits + split] += static_cast<float>(
-                    device.GetReward(0, queued + (target == stream ? routed : 0)));
+                rewards[target * splits + split] += static_cast<float>(device.GetReward(
+                    {0, static_cast<double>(queued + (target == stream ? routed : 0))}));
             }
         }
     }

@@ -15,7 +15,7 @@ StreamsScheduler::GetTypeId()
     return tid;
 }
 
-std::optional<uint32_t>
+uint32_t
 StreamsScheduler::Decide(const DeadlineNetDevice& device)
 {
     const auto& streams = Narrow<StreamsNetDevice>(device);

@@ -15,7 +15,7 @@ class StreamsScheduler : public DeadlineScheduler
   public:
     static TypeId GetTypeId();
 
-    std::optional<uint32_t> Decide(const DeadlineNetDevice& device) final;
+    uint32_t Decide(const DeadlineNetDevice& device) final;
 
   protected:
     /// The first index below the count with the greatest score.

@@ -15,6 +15,7 @@ struct TrafficProfile
     double ratePps{0};
     double sizeBytes{0};
     double deadlineNs{0};
+    double leastGapNs{0}; ///< between two arrivals
 };
 
 /// Each receiver's traffic: as it is expected where somebody has said so, and else as it has been.

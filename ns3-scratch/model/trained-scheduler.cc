@@ -86,7 +86,7 @@ TrainedScheduler::PrepareForSharing(const DeadlineNetDevice& device)
     return true;
 }
 
-std::optional<uint32_t>
+uint32_t
 TrainedScheduler::Decide(const DeadlineNetDevice& device)
 {
     if (!m_shared &&

@@ -26,7 +26,7 @@ class TrainedScheduler : public DeadlineScheduler
     void SetAgent(std::shared_ptr<const ns3sched::policy::TrainedAgent> agent);
 
     /// A folder that cannot be played is a fatal error, unless PrepareForSharing has said so first.
-    std::optional<uint32_t> Decide(const DeadlineNetDevice& device) override;
+    uint32_t Decide(const DeadlineNetDevice& device) override;
     bool PrepareForSharing(const DeadlineNetDevice& device) override;
 
   private:

@@ -64,10 +64,15 @@ DownlinkEncoder::Places::Places(const Layout& layout)
       bufferFree(FindField(layout.rowFields, "buffer_free")),
       rowSize(layout.rowFields.size())
 {
+    if (layout.rowFields.back().name == "blocked")
+    {
+        blocked = rowSize - 1;
+    }
 }
 
-DownlinkEncoder::DownlinkEncoder(const Layout& layout)
-    : m_at(layout),
+DownlinkEncoder::DownlinkEncoder(const Layout& layout, bool readsClasses)
+    : m_readsClasses(readsClasses),
+      m_at(layout),
       m_slotS(static_cast<double>(layout.slotNs) / 1e9),
       m_packets(static_cast<double>(layout.packets)),
       m_onTimeReward(GetValue(layout, "on_time_reward") != 0)
@@ -80,6 +85,12 @@ DownlinkEncoder::DownlinkEncoder(const Layout& layout)
     const auto& toBad = GetValues(layout, "p_good_to_bad", layout.links);
     const auto& toGood = GetValues(layout, "p_bad_to_good", layout.links);
 
+    // While an agent trains to targets, its rewards have other weights than the scenario states.
+    const bool reweighed = layout.constants.count("reward_weight") > 0;
+    const auto& rewardWeights =
+        GetValues(layout, reweighed ? "reward_weight" : "weight", layout.links);
+
+    double rewardWeight = 0;
     double service = 0;
     double deadline = 0;
     m_users.reserve(layout.links);
@@ -91,13 +102,15 @@ DownlinkEncoder::DownlinkEncoder(const Layout& layout)
         // A packet holds the link to the end of its last slot: half a slot more, and at least one.
         service += arrivals * std::max(8 * sizeBytes[user] / bestBps / m_slotS + 0.5, 1.0);
         deadline += arrivals * deadlineSlots[user];
+        rewardWeight += arrivals * rewardWeights[user];
         m_users.push_back(
             {static_cast<float>(goodBps[user] / bestBps),
              static_cast<float>(std::log1p(-std::min(toGood[user], 0.999))),
              static_cast<float>(std::sqrt(toBad[user])),
              static_cast<float>(std::sqrt(toGood[user])),
              static_cast<float>(toGood[user] / std::max(toBad[user] + toGood[user], 1e-9)),
-             static_cast<float>(arrivals)});
+             static_cast<float>(arrivals),
+             static_cast<float>(rewardWeights[user])});
     }
     if (!(m_slotS > 0 && m_arrivalsPerSlot > 0))
     {
@@ -105,6 +118,40 @@ DownlinkEncoder::DownlinkEncoder(const Layout& layout)
     }
     m_serviceSlots = static_cast<float>(service / m_arrivalsPerSlot);
     m_deadlineSlots = static_cast<float>(std::max(deadline / m_arrivalsPerSlot, 1.0));
+    m_meanRewardWeight = static_cast<float>(rewardWeight / m_arrivalsPerSlot);
+    if (readsClasses)
+    {
+        DescribeClasses(layout);
+    }
+}
+
+void
+DownlinkEncoder::DescribeClasses(const Layout& layout)
+{
+    const auto& weights = GetValues(layout, "weight", layout.links);
+    const auto& targets = GetValues(layout, "target", layout.links);
+    const auto& deadlineSlots = GetValues(layout, "mean_deadline_slots", layout.links);
+    const auto& sizeBytes = GetValues(layout, "mean_size_bytes", layout.links);
+    double meanWeight = 0;
+    double meanSizeBytes = 0;
+    for (std::size_t user = 0; user < layout.links; ++user)
+    {
+        meanWeight += weights[user] * m_users[user].arrivalsPerSlot / m_arrivalsPerSlot;
+        meanSizeBytes += sizeBytes[user] * m_users[user].arrivalsPerSlot / m_arrivalsPerSlot;
+    }
+    m_meanWeight = static_cast<float>(std::max(meanWeight, 1e-9));
+    const auto getOrders = [](double ratio) {
+        return static_cast<float>(std::log10(std::clamp(ratio, 1e-4, 1e4)));
+    };
+    for (std::size_t user = 0; user < layout.links; ++user)
+    {
+        const double weight = weights[user] / m_meanWeight;
+        m_users[user].importance = static_cast<float>(targets[user] > 0 ? 4 * weight : weight);
+        m_users[user].traits = {getOrders(weight),
+                                -getOrders(1 - targets[user]) / 2,
+                                2 * getOrders(deadlineSlots[user] / m_deadlineSlots),
+                                getOrders(sizeBytes[user] / std::max(meanSizeBytes, 1.0)) / 2};
+    }
 }
 
 const DownlinkEncoder::User&
@@ -140,6 +187,8 @@ DownlinkEncoder::FindProspects(const Observation& observation, Prospect* prospec
         totals.work += packet.bestBusy * packet.alive;
         totals.ready += row[m_at.good] * feasible;
         totals.doomed += 1 - packet.alive;
+        totals.doomedWeight += (1 - packet.alive) * packet.user->rewardWeight;
+        totals.weight += packet.user->rewardWeight;
         totals.longestBusy = std::max(totals.longestBusy, packet.busy);
     }
     return totals;
@@ -174,12 +223,56 @@ DownlinkEncoder::CountOthersDoomed(const Prospect* prospects, std::size_t count,
     return others;
 }
 
+void
+DownlinkEncoder::EncodeClasses(const Observation& observation,
+                               const Prospect* prospects,
+                               float* rows)
+{
+    const std::size_t count = observation.rowCount;
+    auto* const sums = m_importanceByChances.Reserve(count + 1);
+    sums[0] = {-1, 0};
+    for (std::size_t place = 0; place < count; ++place)
+    {
+        sums[place + 1] = {prospects[place].chances,
+                           prospects[place].alive * prospects[place].user->importance};
+    }
+    std::sort(sums + 1, sums + count + 1);
+    for (std::size_t place = 0; place < count; ++place)
+    {
+        sums[place + 1].second += sums[place].second;
+    }
+
+    float* const harms = m_squashed.Reserve(2 * count);
+    for (std::size_t place = 0; place < count; ++place)
+    {
+        const Prospect& packet = prospects[place];
+        const auto isDoomed = [&](const auto& sum) { return sum.first <= packet.busy; };
+        const float itself =
+            packet.chances <= packet.busy ? packet.alive * packet.user->importance : 0;
+        harms[2 * place] =
+            std::prev(std::partition_point(sums + 1, sums + count + 1, isDoomed))->second - itself;
+        const float blocked =
+            m_at.blocked ? observation.rows[place * m_at.rowSize + *m_at.blocked] : 0;
+        harms[2 * place + 1] = 4 * blocked / m_meanWeight;
+    }
+    Squash(harms, 2 * count);
+    for (std::size_t place = 0; place < count; ++place, rows += ROW_SIZE + CLASS_FEATURES)
+    {
+        const auto& traits = prospects[place].user->traits;
+        std::copy_n(harms + 2 * place, 2, std::copy(traits.begin(), traits.end(), rows + ROW_SIZE));
+    }
+}
+
 float
 DownlinkEncoder::Encode(const Observation& observation, float* summary, float* rows)
 {
     const std::size_t count = observation.rowCount;
     Prospect* const prospects = m_prospects.Reserve(count);
     const Totals totals = FindProspects(observation, prospects);
+    if (m_readsClasses)
+    {
+        EncodeClasses(observation, prospects, rows);
+    }
     const float* const othersDoomed = CountOthersDoomed(prospects, count, totals.longestBusy);
 
     const std::size_t squashedCount = count * SQUASHED_COUNT + SUMMARY_SIZE - 1;
@@ -231,7 +324,7 @@ DownlinkEncoder::Encode(const Observation& observation, float* summary, float* r
     for (std::size_t place = 0; place < count; ++place)
     {
         const float* row = observation.rows + place * m_at.rowSize;
-        const User user = *prospects[place].user;
+        const User& user = *prospects[place].user;
         const float alive = prospects[place].alive;
         const float good = row[m_at.good];
         const float feasible = row[m_at.feasible];
@@ -259,12 +352,14 @@ DownlinkEncoder::Encode(const Observation& observation, float* summary, float* r
         *rows++ = user.goodShare;
         *rows++ = 1 / places;
         *rows++ = std::min(coming / (places * places), 1.F);
+        rows += m_readsClasses ? CLASS_FEATURES : 0;
     }
     summary[0] = sums[0] - 1;
     std::copy_n(sums + 1, 3, summary + 1);
     summary[4] = 2 * sums[4] - 1;
     summary[5] = ending;
-    return (m_onTimeReward ? queued + unoffered : 0) - totals.doomed;
+    const float unseen = queued - static_cast<float>(count) + unoffered;
+    return (m_onTimeReward ? totals.weight + unseen * m_meanRewardWeight : 0) - totals.doomedWeight;
 }
 
 } // namespace ns3sched::policy

@@ -6,6 +6,9 @@
 #include "observation-layout.h"
 #include "policy-math.h"
 
+#include <array>
+#include <optional>
+
 namespace ns3sched::policy
 {
 
@@ -20,8 +23,10 @@ class DownlinkEncoder
   public:
     static constexpr std::size_t SUMMARY_SIZE = 6;
     static constexpr std::size_t ROW_SIZE = 20;
+    /// The features that follow those in a row, for a network that tells traffic classes apart.
+    static constexpr std::size_t CLASS_FEATURES = 6;
 
-    explicit DownlinkEncoder(const Layout& layout);
+    DownlinkEncoder(const Layout& layout, bool readsClasses);
 
     /// As PolicyNetwork::Encode.
     float Encode(const Observation& observation, float* summary, float* rows);
@@ -34,6 +39,7 @@ class DownlinkEncoder
 
         std::size_t timeS, queued, progress;
         std::size_t user, feasible, good, timeLeft, airtime, goodAirtime, bufferFree, rowSize;
+        std::optional<std::size_t> blocked;
     };
 
     struct User
@@ -44,6 +50,9 @@ class DownlinkEncoder
         float rootOfToGood;
         float goodShare; ///< of the time
         float arrivalsPerSlot;
+        float rewardWeight;
+        float importance{1};           ///< its weight over the mean, and more with a target
+        std::array<float, 4> traits{}; ///< which tell its class from others
     };
 
     /// A packet's prospects. Times are in slots, and flags are 0 or 1.
@@ -65,15 +74,21 @@ class DownlinkEncoder
         float work{0};
         float ready{0};
         float doomed{0};
+        float doomedWeight{0};
+        float weight{0};
         float longestBusy{0};
     };
 
+    void DescribeClasses(const Layout& layout);
     const User& GetUser(float index) const;
     Totals FindProspects(const Observation& observation, Prospect* prospects) const;
 
     /// For each packet, how many others would lose their last chance while it is on the air.
     const float* CountOthersDoomed(const Prospect* prospects, std::size_t count, float longestBusy);
 
+    void EncodeClasses(const Observation& observation, const Prospect* prospects, float* rows);
+
+    bool m_readsClasses;
     Places m_at;
     std::vector<User> m_users;
     double m_slotS;
@@ -82,12 +97,15 @@ class DownlinkEncoder
     double m_arrivalsPerSlot{0}; ///< of all users
     float m_serviceSlots;        ///< for which a packet holds the link, on average
     float m_deadlineSlots;       ///< on average
+    float m_meanWeight{1};
+    float m_meanRewardWeight;
 
     Scratch<Prospect> m_prospects;
     Scratch<float> m_urgent;
     Scratch<float> m_othersDoomed;
     Scratch<float> m_squashed;
     Scratch<float> m_decayed;
+    Scratch<std::pair<float, float>> m_importanceByChances;
 };
 
 } // namespace ns3sched::policy

@@ -29,9 +29,15 @@ class DownlinkNetwork : public PolicyNetwork
         VALUE_HEAD
     };
 
+    static constexpr std::size_t CountRowFeatures(bool readsClasses)
+    {
+        return DownlinkEncoder::ROW_SIZE + (readsClasses ? DownlinkEncoder::CLASS_FEATURES : 0);
+    }
+
+    template <bool READS_CLASSES>
     static std::vector<LayerShape> GetShapes(std::size_t width)
     {
-        return {{"embed.0", DownlinkEncoder::ROW_SIZE, width},
+        return {{"embed.0", CountRowFeatures(READS_CLASSES), width},
                 {"embed.2", width, width},
                 {"pool.0", width + DownlinkEncoder::SUMMARY_SIZE, width},
                 {"own_part", width, width},
@@ -42,17 +48,19 @@ class DownlinkNetwork : public PolicyNetwork
                 {"value_head", width, 1}};
     }
 
+    template <bool READS_CLASSES>
     static std::unique_ptr<PolicyNetwork> Make(const Layout& layout)
     {
         if (layout.actions != std::size_t{layout.rows} + 1)
         {
             throw PolicyError("a downlink has an action for each row, and one that waits");
         }
-        return std::make_unique<DownlinkNetwork>(layout);
+        return std::make_unique<DownlinkNetwork>(layout, READS_CLASSES);
     }
 
-    explicit DownlinkNetwork(const Layout& layout)
-        : m_encoder(layout)
+    DownlinkNetwork(const Layout& layout, bool readsClasses)
+        : m_encoder(layout, readsClasses),
+          m_rowSize(CountRowFeatures(readsClasses))
     {
     }
 
@@ -63,7 +71,7 @@ class DownlinkNetwork : public PolicyNetwork
 
     std::size_t GetRowSize() const override
     {
-        return DownlinkEncoder::ROW_SIZE;
+        return m_rowSize;
     }
 
     std::size_t CountActions(std::size_t rowCount) const override
@@ -84,6 +92,7 @@ class DownlinkNetwork : public PolicyNetwork
 
   private:
     DownlinkEncoder m_encoder;
+    std::size_t m_rowSize;
     Scratch<float> m_hidden;
     Scratch<float> m_embedded;
     Scratch<float> m_whole;
@@ -108,7 +117,7 @@ DownlinkNetwork::Assess(const Weights& weights,
     float* const overview = shift + stride;
     float* const pooled = overview + stride;
 
-    weights[EMBED_FIRST].Apply({features.rows, count, DownlinkEncoder::ROW_SIZE}, hidden, RELU);
+    weights[EMBED_FIRST].Apply({features.rows, count, m_rowSize}, hidden, RELU);
     weights[EMBED_SECOND].Apply({hidden, count, stride}, embedded, RELU);
     // Between a sum, which grows without bound in overload, and a mean, which hides the length.
     const float scale = 1 / std::sqrt(static_cast<float>(std::max<std::size_t>(count, 1)));
@@ -148,9 +157,14 @@ DownlinkNetwork::Assess(const Weights& weights,
     }
 }
 
-constexpr NetworkKind DOWNLINK_KIND{DownlinkNetwork::GetShapes, DownlinkNetwork::Make};
+constexpr NetworkKind DOWNLINK_KIND{DownlinkNetwork::GetShapes<false>,
+                                    DownlinkNetwork::Make<false>};
 const NetworkRegistration g_downlinkValues("downlink", "shared", DOWNLINK_KIND);
 const NetworkRegistration g_downlinkActor("downlink", "shared-actor", DOWNLINK_KIND);
+const NetworkRegistration g_downlinkClasses("downlink",
+                                            "classes",
+                                            {DownlinkNetwork::GetShapes<true>,
+                                             DownlinkNetwork::Make<true>});
 
 } // namespace
 

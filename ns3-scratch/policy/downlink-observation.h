@@ -21,6 +21,10 @@ struct DownlinkUser
     double meanRatePps;
     double meanSizeBytes;
     double meanDeadlineNs;
+    uint32_t trafficClass{0};
+    double weight{1};     ///< what a miss costs
+    double target{0};     ///< the share that should be on time, or 0 for none
+    double leastGapNs{0}; ///< between two arrivals; the mean gap if they are periodic
 };
 
 struct DownlinkSetup
@@ -55,21 +59,40 @@ class DownlinkWriter
 {
   public:
     static constexpr std::size_t HEADER_SIZE = 3;
-    static constexpr std::size_t ROW_SIZE = 10;
 
     explicit DownlinkWriter(const DownlinkSetup& setup);
+
+    /// Whether rows tell of traffic classes, as they do once a user has a weight or a target.
+    bool ShowsClasses() const
+    {
+        return m_showsClasses;
+    }
 
     /// Times and the offered packets count from the start of the episode.
     void WriteHeader(int64_t nowNs, std::size_t queued, int64_t offered, float* header) const;
 
-    /// \return whether the mask allows sending it \throws std::out_of_range for an unknown user
-    bool WriteRow(int64_t nowNs, const WaitingPacket& packet, float* row) const;
+    /**
+     * \param lastArrivalsNs for each user, or -1 before its first; may be empty
+     * \return whether the mask allows sending it
+     * \throws std::out_of_range for an unknown user
+     */
+    bool WriteRow(int64_t nowNs,
+                  const WaitingPacket& packet,
+                  const std::vector<int64_t>& lastArrivalsNs,
+                  float* row) const;
 
   private:
+    /// The expected cost of the packets, yet to arrive, that would miss while the link is held.
+    double GetBlockedCost(int64_t nowNs,
+                          double busyNs,
+                          const std::vector<int64_t>& lastArrivalsNs) const;
+
     double m_slotNs;
     int64_t m_packets;
     bool m_sendLate;
+    bool m_showsClasses;
     std::vector<double> m_goodSlotsPerBit; ///< for each user
+    std::vector<DownlinkUser> m_users;
 };
 
 /// Makes whole observations, for a program that has a queue and nothing else.
@@ -81,13 +104,19 @@ class DownlinkQueueObserver
     /**
      * \param offered the packets that have arrived since time 0, lost ones included
      * \param queue of all users, earliest deadline first
+     * \param lastArrivalsNs for each user, or -1 before its first. It serves only where users have
+     * weights or targets.
      * \return an observation that lasts until the next call
      * \throws PolicyError if the queue is out of order
      */
-    Observation Observe(int64_t nowNs, int64_t offered, const std::vector<WaitingPacket>& queue);
+    Observation Observe(int64_t nowNs,
+                        int64_t offered,
+                        const std::vector<WaitingPacket>& queue,
+                        const std::vector<int64_t>& lastArrivalsNs = {});
 
   private:
     DownlinkWriter m_writer;
+    std::size_t m_rowSize;
     std::array<float, DownlinkWriter::HEADER_SIZE> m_header{};
     std::vector<float> m_rows;
     std::vector<uint8_t> m_mask;

@@ -19,6 +19,8 @@ RETRY_S = 0.01
 def main() -> int:
     """Run the command line, and return its exit status."""
     ending = _Ending()
+    # OpenBLAS's idle threads would otherwise spin on the simulators' cores.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
     try:
         from ns3sched import cli
 

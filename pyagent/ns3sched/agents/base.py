@@ -176,7 +176,8 @@ class Agent(BaseAlgorithm):
         """As in Stable-Baselines3, on one thread."""
         if not options.get("use_masking", True):
             raise UserError("use_masking: the network decides that. The paper presets' networks use no masks")
-        self.player.unwatched = callback is None or getattr(callback, "needs_no_locals", False)
+        watchers = callback if isinstance(callback, list) else filter(None, [callback])
+        self.player.unwatched = all(getattr(each, "needs_no_locals", False) for each in watchers)
         with one_thread():
             return super().learn(total_timesteps, callback, *args, **options)  # type: ignore[safe-super]
 
@@ -278,16 +279,17 @@ class Agent(BaseAlgorithm):
         """Take back what :meth:`training_state` gave."""
         raise NotImplementedError
 
-    def restore(self, folder: TrainingFolder, manifest: Mapping[str, Any]) -> None:
-        """Go on from a folder's checkpoint."""
+    def restore(self, folder: TrainingFolder, manifest: Mapping[str, Any]) -> Checkpoint:
+        """Go on from a folder's checkpoint, and give that."""
         require_same(str(folder.path), manifest, {"model": self.layout.model})
         require_same(str(folder.path), manifest["fitted_to"], self.network.fitted_to())
         try:
-            self._take(Checkpoint.read(folder, manifest["format"]))
+            self._take(checkpoint := Checkpoint.read(folder, manifest["format"]))
         except (KeyError, RuntimeError) as error:
             raise UserError(
                 f"{folder.checkpoint_path} does not fit this agent's settings: {error}"
             ) from error
+        return checkpoint
 
     def _take(self, checkpoint: Checkpoint) -> None:
         self.network.load_state_dict(checkpoint.network)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
@@ -50,6 +51,9 @@ class Network(nn.Module):
         """What a scenario must share with this one for the weights to mean the same, by name."""
         return {}
 
+    def reweigh(self, weights: np.ndarray) -> None:
+        """Called when the rewards begin to weigh the classes so. A network with an outlook must follow."""
+
     def forward(self, features: Features) -> tuple[th.Tensor, th.Tensor]:
         """As :meth:`assess`, with ``FORBIDDEN`` as the score of each action that is not allowed."""
         refuse_tracing()
@@ -91,13 +95,17 @@ class BuiltInNetwork(Network):
 
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
-        self.native = NativeNetwork(layout, self.native_name, width)
+        self.native, self.width = NativeNetwork(layout, self.native_name, width), width
         self._weights: dict[str, nn.Parameter] = {}
         self._addresses: list[int] = []
 
     def encode(self, decisions: Decisions) -> Features:
         encoded = self.native.encode(decisions.headers, decisions.rows, decisions.row_counts)
         return Features(encoded.summary, decisions.masks, encoded.outlook, encoded.rows, encoded.counts)
+
+    def reweigh(self, weights: np.ndarray) -> None:
+        constants = self.layout.constants | {"reward_weight": weights[self.layout.link_classes]}
+        self.native = NativeNetwork(replace(self.layout, constants=constants), self.native_name, self.width)
 
     def scored_actions(self, features: Features) -> int:
         """How many of the actions get a score."""

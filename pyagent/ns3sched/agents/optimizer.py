@@ -1,5 +1,7 @@
 """torch's Adam and RMSprop without its optimizer classes, which take a second to import its compiler."""
 
+from typing import Any
+
 import torch as th
 from torch.optim.adam import adam
 from torch.optim.rmsprop import rmsprop
@@ -26,24 +28,23 @@ class Optimizer:
             weight.grad = None
         loss.backward()
         used = {index: weight.grad for index, weight in enumerate(self._weights) if weight.grad is not None}
-        weights, *state = (
-            [every[index] for index in used] for every in (self._weights, *self._state.values())
-        )
+        weights: list[th.Tensor] = [self._weights[index] for index in used]
+        state = [[every[index] for index in used] for every in self._state.values()]
         gradients = list(used.values())
         with th.no_grad():
             if max_grad_norm:
                 norm = float(th.cat([gradient.ravel() for gradient in gradients]).norm())
                 if norm > max_grad_norm:
                     th._foreach_mul_(gradients, max_grad_norm / (norm + 1e-6))
-            shared = {"lr": learning_rate, "eps": self.epsilon, "weight_decay": 0}
+            shared: dict[str, Any] = {"lr": learning_rate, "eps": self.epsilon, "weight_decay": 0}
             if self.kind == "adam":
                 means, squares, steps = state
-                options = {"beta1": 0.9, "beta2": 0.999, "amsgrad": False, "maximize": False, "fused": True}
-                adam(weights, gradients, means, squares, [], steps, **shared, **options)
+                shared |= {"beta1": 0.9, "beta2": 0.999, "amsgrad": False, "maximize": False, "fused": True}
+                adam(weights, gradients, means, squares, [], steps, **shared)
             else:
                 squares, steps = state
-                options = {"alpha": 0.99, "momentum": 0, "centered": False}
-                rmsprop(weights, gradients, squares, [], [], steps, **shared, **options)
+                shared |= {"alpha": 0.99, "momentum": 0, "centered": False}
+                rmsprop(weights, gradients, squares, [], [], steps, **shared)
 
     def state_dict(self) -> dict[str, th.Tensor]:
         """The moments and step counts, as ``PARAMETER.NAME``."""

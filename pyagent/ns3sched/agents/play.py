@@ -49,6 +49,8 @@ class Player:
         self._bare = type(env) is SchedulingVecEnv
         # The outlook is in the simulator's rewards, and means nothing beside a wrapper's.
         self._own_rewards = True
+        # The settings suppose that a miss costs about 1.
+        self._scale = np.float32(np.exp(-np.log(inner.layout.weights).mean()))
 
     def features(self) -> Features:
         """The decisions that the worlds face now."""
@@ -68,13 +70,20 @@ class Player:
         else:
             rewards = self._step_in_full(actions)
         batch, after = self.inner.batch, self.features()
-        goes_on = ~batch.terminated
+        goes_on, imagined = ~batch.terminated, batch.counterfactual_rewards
         if self._own_rewards:
-            rewards = rewards + (after.outlook * goes_on - before.outlook)
+            rewards = (rewards + (after.outlook * goes_on - before.outlook)) * self._scale
+        if self._scale != 1:
+            imagined = imagined * self._scale
         discounts = gamma ** (batch.elapsed_slots if self.discount_by_time else 1) * goes_on
-        return Step(
-            before, actions, rewards, discounts.astype(np.float32), batch.counterfactual_rewards, after
-        )
+        return Step(before, actions, rewards, discounts.astype(np.float32), imagined, after)
+
+    def reweigh(self, weights: np.ndarray) -> None:
+        """Weigh the classes so in the rewards, from the next step on."""
+        self.inner.worlds.weights = weights.tolist()
+        self.network.reweigh(weights)
+        if self._batch is self.inner.batch:
+            self._features.outlook[:] = self.network.encode(self._batch).outlook
 
     def _step_in_full(self, actions: np.ndarray) -> np.ndarray:
         inner, steps = self.inner, self.inner.steps_taken
@@ -88,8 +97,8 @@ class Player:
                 inner.steps_taken == steps + 1
                 and np.array_equal(inner.sent_actions, actions)
                 and np.array_equal(dones, batch.terminated)
-                and np.array_equal(layout.header(observations), batch.headers)
-                and np.array_equal(layout.table(observations)[in_use], batch.rows)
+                and np.array_equal(layout.header(np.asarray(observations)), batch.headers)
+                and np.array_equal(layout.table(np.asarray(observations))[in_use], batch.rows)
             ):
                 raise UserError(WRAPPERS)
             self._own_rewards &= np.array_equal(rewards, batch.rewards)
@@ -100,6 +109,6 @@ class Player:
         masks, layer = np.asarray(self.env.env_method("action_masks"), bool), self.env
         while layer is not self.inner:
             if hasattr(type(layer), "action_masks"):
-                masks = masks & np.asarray(layer.action_masks(), bool)  # type: ignore[attr-defined]
+                masks = masks & np.asarray(layer.action_masks(), np.bool_)  # type: ignore[attr-defined]
             layer = layer.venv  # type: ignore[attr-defined]
         return masks

@@ -3,11 +3,22 @@
 import time
 from typing import Any
 
+import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from ns3sched.agents.base import Agent
+from ns3sched.agents.targets import TargetSeeker
 from ns3sched.progress import progress_bar
-from ns3sched.training.curve import CURVE_COLUMNS, EPISODE_FIELDS, Table, TensorBoardLog, read_curve
+from ns3sched.spreadsheets import as_text
+from ns3sched.training.curve import (
+    CLASS_COLUMNS,
+    CLASS_CURVE,
+    CURVE_COLUMNS,
+    EPISODE_FIELDS,
+    Table,
+    TensorBoardLog,
+    read_curve,
+)
 from ns3sched.training.folder import Budget, TrainingFolder
 
 CHECKPOINT_SECONDS = 2.0
@@ -21,12 +32,23 @@ class Recorder(BaseCallback):
 
     needs_no_locals = True
 
-    def __init__(self, agent: Agent, folder: TrainingFolder, budget: Budget, *, progress: bool) -> None:
+    def __init__(
+        self,
+        agent: Agent,
+        folder: TrainingFolder,
+        budget: Budget,
+        seeker: TargetSeeker | None,
+        *,
+        progress: bool,
+    ) -> None:
         super().__init__()
-        self.agent, self.folder, self.budget = agent, folder, budget
+        self.agent, self.folder, self.budget, self.seeker = agent, folder, budget, seeker
         step = agent.num_timesteps
         self.curve = Table(folder.path / "curve.csv", CURVE_COLUMNS, step)
         self.episode_table = Table(folder.path / "episodes.csv", ("step", "seconds", *EPISODE_FIELDS), step)
+        self.class_curve = None
+        if len(agent.layout.classes) > 1:
+            self.class_curve = Table(folder.path / CLASS_CURVE, CLASS_COLUMNS, step)
         self.tensorboard = TensorBoardLog(folder.path / "tensorboard", step)
         kept = read_curve(folder.path)[-1:]
         self.episodes = int(kept["episodes"].sum())
@@ -34,8 +56,8 @@ class Recorder(BaseCallback):
         self._show_progress = progress
         self._episode_rows: list[tuple[Any, ...]] = []
         # The packets that have an outcome: a long episode needs no end to show on the curve.
-        self._settled = self._settled_at_point = self.episodes * agent.layout.packets
-        self._missed_since_point = 0
+        self._settled = self.episodes * agent.layout.packets
+        self._since_point = np.zeros((2, len(agent.layout.classes)), np.int64)  # settled, and missed
         self._step_at_point, self._progress_at_point = step, self.spent()
         self._seconds_at_checkpoint = self.seconds
 
@@ -76,8 +98,9 @@ class Recorder(BaseCallback):
 
     def _count(self) -> None:
         batch = self.agent.scheduling_env.batch
-        self._settled += int(batch.settled.sum())
-        self._missed_since_point += int(batch.missed.sum())
+        settled = batch.settled.sum(axis=0)
+        self._settled += int(settled.sum())
+        self._since_point += settled, batch.missed.sum(axis=0)
         if len(batch.finished):
             now = self.agent.num_timesteps, round(self.seconds, 3)
             self._episode_rows += [(*now, *row) for row in batch.finished[list(EPISODE_FIELDS)].tolist()]
@@ -90,7 +113,7 @@ class Recorder(BaseCallback):
             self._checkpoint()
         elif (
             self.progress() - self._progress_at_point >= 1 / CURVE_POINTS
-            and self._settled - self._settled_at_point >= LEAST_PACKETS_A_POINT
+            and self._since_point[0].sum() >= LEAST_PACKETS_A_POINT
         ):
             self._add_point()
 
@@ -101,19 +124,38 @@ class Recorder(BaseCallback):
         # The point comes first: resuming reads the seconds and the episodes from it.
         if self.agent.num_timesteps > self._step_at_point:
             self._add_point()
-        self.folder.write_checkpoint(self.agent.checkpoint().to_bytes())
+        checkpoint = self.agent.checkpoint()
+        if self.seeker:
+            checkpoint = checkpoint._replace(training={**checkpoint.training, **self.seeker.state()})
+        self.folder.write_checkpoint(checkpoint.to_bytes())
         self._seconds_at_checkpoint = self.seconds
 
     def _add_point(self) -> None:
-        step, settled = self.agent.num_timesteps, self._settled
-        packets, missed = settled - self._settled_at_point, self._missed_since_point
+        step, (packets, missed) = self.agent.num_timesteps, self._since_point.sum(axis=1).tolist()
         miss_rate = missed / packets if packets else float("nan")
         self.episode_table.append(self._episode_rows)
         self.curve.append(
             [(step, round(self.seconds, 3), self.episodes, packets, missed, f"{miss_rate:.6g}")]
         )
-        self.tensorboard.append(step, {"rollout/miss_rate": miss_rate, **self.agent.logger.name_to_value})
-        self._episode_rows, self._missed_since_point = [], 0
-        self._step_at_point, self._progress_at_point, self._settled_at_point = step, self.progress(), settled
+        scalars = {"rollout/miss_rate": miss_rate, **self.agent.logger.name_to_value}
+        self.tensorboard.append(step, scalars | self._add_class_points(step))
+        self._episode_rows, self._since_point[:] = [], 0
+        self._step_at_point, self._progress_at_point = step, self.progress()
         self._bar.set_postfix_str(f"missing {miss_rate:.2%}", refresh=False)
         self._bar.update(round(min(self.used(), self.budget.amount)) - self._bar.n)
+
+    def _add_class_points(self, step: int) -> dict[str, float]:
+        """Gives the same for TensorBoard."""
+        if not self.class_curve:
+            return {}
+        scalars: dict[str, float] = {}
+        rows, layout = [], self.agent.layout
+        weights = self.seeker.weights if self.seeker else layout.weights
+        for each, packets, missed, weight in zip(layout.classes, *self._since_point, weights, strict=True):
+            if packets:
+                rows.append(
+                    (step, as_text(each.name), packets, missed, f"{missed / packets:.6g}", f"{weight:.6g}")
+                )
+                scalars |= {f"miss_rate/{each.name}": missed / packets, f"weight/{each.name}": weight}
+        self.class_curve.append(rows)
+        return scalars

@@ -50,7 +50,7 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
             cls.model_validate(dict(changes))
         except pydantic.ValidationError as error:
             for fault in error.errors():
-                name, value = fault["loc"][0], fault["input"]
+                name, value = str(fault["loc"][0]), fault["input"]
                 if fault["type"] != "missing" and not (name == "network" and isinstance(value, type)):
                     raise UserError(f"setting {name} = {value!r}: {fault['msg']}") from None
 

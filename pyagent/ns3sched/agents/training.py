@@ -27,19 +27,25 @@ if TYPE_CHECKING:
     from stable_baselines3.common.callbacks import BaseCallback
 
     from ns3sched.agents.base import Agent
+    from ns3sched.agents.targets import TargetSeeker
 
 _BUSY = "another run is training"
 
 
 @dataclass(frozen=True)
 class TrainingResult:
-    """A finished run. ``miss_rate`` is that of its last tenth, while still exploring."""
+    """A finished run.
+
+    :param miss_rate: that of its last tenth, while still exploring
+    :param classes: if any has a target, their figures under the policy kept, each with its ``weight_found``
+    """
 
     folder: Path
     steps: int
     seconds: float
     episodes: int
     miss_rate: float | None
+    classes: list[dict[str, Any]]
 
 
 def train(
@@ -57,6 +63,7 @@ def train(
     callback: "BaseCallback | None" = None,
     progress: bool = True,
     plot: bool = True,
+    tune: bool = False,
     **worlds_options: Any,
 ) -> TrainingResult:
     """Train for ``steps``, ``seconds`` or ``episodes``; with none of them, for the preset's steps.
@@ -68,6 +75,7 @@ def train(
     :param settings: changes to the preset's settings
     :param callback: a Stable-Baselines3 callback
     :param plot: afterwards, play the baselines and draw ``curve.png``
+    :param tune: tune those baselines' attributes first
     :param worlds_options: for the simulator: see ``Worlds``
     """
     scenario = load_scenario(scenario, worlds_options.pop("overrides", None))
@@ -94,8 +102,11 @@ def train(
         if not resuming:
             stack.enter_context(locked(claim_folder(folder.path), _BUSY))
             stack.enter_context(_emptied_if_nothing_is_learned(folder))
-        elif folder.checkpoint_path.exists():
-            learner.restore(folder, recorded)
+        seeker = _seeker(learner, worlds_options)
+        if resuming and folder.checkpoint_path.exists():
+            checkpoint = learner.restore(folder, recorded)
+            if seeker:
+                seeker.restore(checkpoint.training)
 
         default = recorded.get("budget") or {"unit": "steps", "amount": learner.settings.steps}
         budget = budget or Budget(**default)
@@ -111,13 +122,16 @@ def train(
             # From here on, a folder without a checkpoint has lost it.
             folder.write_checkpoint(learner.checkpoint().to_bytes())
         folder.write_manifest(manifest | {"finished": False})
-        _learn(learner, folder, budget, callback, progress=progress)
+        _learn(learner, folder, budget, seeker, callback, progress=progress)
+        manifest["classes"] = classes = seeker.verdict() if seeker else []
         if draw:
-            if not manifest["baselines"]:
-                manifest["baselines"] = baseline_miss_rates(env.worlds, seed or 0, progress=progress)
-            draw(manifest["baselines"])
+            if tune or not manifest["baselines"]:
+                manifest["baselines"] = baseline_miss_rates(
+                    env.worlds, seed or 0, tune=tune, progress=progress
+                )
+            draw(manifest["baselines"], {each.name: each.target for each in learner.layout.classes})
         folder.write_manifest(manifest | {"finished": True})
-    return _result(folder.path, learner.num_timesteps)
+    return _result(folder.path, learner.num_timesteps, classes)
 
 
 def _budget(**amounts: float | None) -> Budget | None:
@@ -183,27 +197,42 @@ def _emptied_if_nothing_is_learned(folder: TrainingFolder) -> Iterator[None]:
         raise
 
 
+def _seeker(agent: "Agent", worlds_options: Mapping[str, Any]) -> "TargetSeeker | None":
+    from ns3sched.agents.targets import TargetSeeker
+
+    # An attached simulator is busy with the training, so the checks start one of their own.
+    options = {name: value for name, value in worlds_options.items() if name != "address"}
+    return TargetSeeker(agent, options) if any(each.target for each in agent.layout.classes) else None
+
+
 def _learn(
-    agent: "Agent", folder: TrainingFolder, budget: Budget, callback: "BaseCallback | None", *, progress: bool
+    agent: "Agent",
+    folder: TrainingFolder,
+    budget: Budget,
+    seeker: "TargetSeeker | None",
+    callback: "BaseCallback | None",
+    *,
+    progress: bool,
 ) -> None:
     from stable_baselines3.common.logger import Logger
 
     from ns3sched.agents.recorder import Recorder
 
-    with Recorder(agent, folder, budget, progress=progress) as recorder:
+    with Recorder(agent, folder, budget, seeker, progress=progress) as recorder:
         if recorder.spent() < 1:
             if budget.unit == "steps":
                 steps_left = math.ceil(budget.amount) - agent.num_timesteps
             else:
                 steps_left, agent.budget_spent = sys.maxsize, recorder.progress
             agent.set_logger(Logger(folder=None, output_formats=[]))
-            callbacks = [recorder, callback] if callback else recorder
+            # The seeker comes first, so that the last checkpoint holds the policy that it keeps.
+            callbacks = [each for each in (seeker, recorder, callback) if each]
             agent.learn(steps_left, callbacks, log_interval=None, reset_num_timesteps=False)
 
 
-def _result(folder: Path, steps: int) -> TrainingResult:
+def _result(folder: Path, steps: int, classes: list[dict[str, Any]]) -> TrainingResult:
     curve = read_curve(folder)
     seconds, episodes = (curve[name].max(initial=0) for name in ("seconds", "episodes"))
     tail = curve[curve["step"] > 0.9 * steps]
     miss_rate = float(tail["missed"].sum() / packets) if (packets := tail["packets"].sum()) else None
-    return TrainingResult(folder, steps, float(seconds), int(episodes), miss_rate)
+    return TrainingResult(folder, steps, float(seconds), int(episodes), miss_rate, classes)

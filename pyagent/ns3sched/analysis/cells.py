@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ns3sched.bridge.batch import COUNTS
-from ns3sched.experiments.comparison import percent_decimals
+from ns3sched.experiments.comparison_cells import percent_decimals
 
 Figures = Mapping[str, Any]
 

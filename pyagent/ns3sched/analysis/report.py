@@ -14,7 +14,7 @@ from ns3sched.analysis.summary import Summary, summarize
 from ns3sched.analysis.timeline import timeline_data
 from ns3sched.bridge.batch import OUTCOMES
 from ns3sched.errors import UserError
-from ns3sched.experiments.comparison import comparison_cells, describe_run
+from ns3sched.experiments.comparison_cells import comparison_cells, describe_run
 from ns3sched.experiments.episode_file import refuse_existing
 from ns3sched.scenario.scenario import SAVED_NAME
 from ns3sched.storage import write_atomically

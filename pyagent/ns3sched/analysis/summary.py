@@ -35,7 +35,7 @@ def summarize(trace: Trace, *, progress: bool = True) -> Summary:
     with progress_bar("analyzing", total, "packets", show=progress) as bar:
         for policy in trace.policies:
             tables = PolicyTables(trace, policy)
-            tally = Tally(policy, trace.layout.links, causes, distinct)
+            tally = Tally(policy, trace.layout, causes, distinct)
             for window in tables.windows():
                 packets = tables.packets(window)
                 tally.add(packets, find_causes(trace.analysis, tables, window, packets))

@@ -8,6 +8,8 @@ import polars as pl
 
 from ns3sched.analysis.causes import ON_TIME
 from ns3sched.bridge.batch import COUNTS, OUTCOMES
+from ns3sched.bridge.layout import Layout
+from ns3sched.experiments.classes import ClassTally
 from ns3sched.experiments.comparison import Score
 from ns3sched.experiments.statistics import rate_interval
 
@@ -18,15 +20,15 @@ CCDF_POINTS = 80
 class Tally:
     """Counts by episode and link, each delivered packet's delay, and the runs of consecutive misses."""
 
-    def __init__(self, policy: str, links: int, causes: list[str], distinct_episodes: float) -> None:
+    def __init__(self, policy: str, layout: Layout, causes: list[str], distinct_episodes: float) -> None:
         self.policy = policy
-        self._links = links
+        self._layout, self._links = layout, layout.links
         self._distinct = distinct_episodes
         self._counts: list[pl.DataFrame] = []
         self._runs: list[pl.DataFrame] = []
         self._delays_ns: dict[int, list[np.ndarray]] = defaultdict(list)
         self._cause_keys = causes
-        self._causes = np.zeros((links, len(causes)), np.int64)
+        self._causes = np.zeros((layout.links, len(causes)), np.int64)
 
     def add(self, packets: pl.DataFrame, causes: np.ndarray) -> None:
         """Take the next window's packets, in order, with the cause of each."""
@@ -87,6 +89,7 @@ class Tally:
         links = [
             {
                 "link": link,
+                "class": self._layout.classes[self._layout.link_classes[link]].name,
                 **_outcome_figures(link_counts.get((link,), counts.clear()), seconds, self._distinct),
                 **_miss_figures(
                     self._cause_keys, self._causes[link], link_runs.get((link,), runs.clear())["length"]
@@ -96,7 +99,18 @@ class Tally:
             for link in range(self._links)
         ]
         used = [link for link in links if link["offered"]]
-        return Score.from_episodes(self.policy, episodes, self._distinct), {
+        classes = ClassTally(self._layout, len(episodes))
+        classes.add(
+            *counts.select("episode", "link", "offered", missed=pl.col("offered") - pl.col("on_time"))
+            .to_numpy()
+            .T
+        )
+        score = Score.from_episodes(self.policy, episodes, classes, self._distinct)
+        for figures, each in zip(score.classes, self._layout.classes, strict=True):
+            own = runs.filter(pl.col("link").is_in(each.links))["length"]
+            figures |= _miss_figures(self._cause_keys, self._causes[list(each.links)].sum(axis=0), own)
+            figures |= _delay_figures(np.concatenate([delays[link] for link in each.links]))
+        return score, {
             **_outcome_figures(episodes, seconds, self._distinct),
             **_miss_figures(self._cause_keys, self._causes.sum(axis=0), runs["length"]),
             **_delay_figures(np.concatenate(delays)),

@@ -19,16 +19,21 @@ FINISHED = np.dtype(
 )
 """An episode's totals."""
 
+TALLY = np.dtype([("settled", "<i8"), ("missed", "<i8")])
+"""The packets that got an outcome, and those of them that were not on time."""
+
 _STATUS = np.dtype(
-    {
-        "names": ["elapsed_slots", "settled", "missed", "reward", "rows", "terminated", "active"],
-        "formats": ["<i8", "<i8", "<i8", "<f4", "<u4", "?", "?"],
-    },
+    [("elapsed_slots", "<i8"), ("reward", "<f4"), ("rows", "<u4"), ("terminated", "?"), ("active", "?")],
     align=True,
 )
 _FLOAT = np.dtype("<f4")
-_ONE_STATUS = struct.Struct("<q16xfI??6x")
+_ONE_STATUS = struct.Struct("<qfI??6x")
 _NONE_FINISHED = np.zeros(0, FINISHED)
+_NO_TALLIES = np.zeros((0, 0), TALLY)
+
+# Once glibc has freed a block this large, it keeps a step's arrays for the next step. Until then it hands
+# them back to the kernel, and a fifth of a step goes on page faults.
+np.empty(2**24, np.uint8)
 
 
 @dataclass(frozen=True)
@@ -63,13 +68,14 @@ class Batch:
     headers and masks have no columns, and counterfactual rewards have none unless they were asked for.
 
     :param replies: each simulator's worlds, and its message
-    :ivar settled: the packets that got an outcome, of which ``missed`` were not on time
+    :ivar settled: by world and class, the packets that got an outcome, of which ``missed`` were not on time
+    :ivar finished_links: a ``TALLY`` for each entry of ``finished`` and each link
     """
 
     def __init__(self, layout: Layout, replies: Sequence[tuple[slice, Any]], plan: Any) -> None:
         self._layout = layout
         self._observed = observed = is_observed(plan)
-        self.finished = _NONE_FINISHED
+        self.finished, self.finished_links = _NONE_FINISHED, _NO_TALLIES
         self.trace: list[tuple[str, dict[str, np.ndarray]]] = []
         self.watched: list[Watched] = []
 
@@ -82,7 +88,8 @@ class Batch:
             statuses = joined("statuses", _STATUS, count)
             self.rewards, self.terminated = statuses["reward"].copy(), statuses["terminated"].copy()
             self.elapsed_slots, self.active = statuses["elapsed_slots"].copy(), statuses["active"].copy()
-            self.settled, self.missed = statuses["settled"], statuses["missed"]
+            tallies = joined("tallies", TALLY, count, len(layout.classes))
+            self.settled, self.missed = tallies["settled"], tallies["missed"]
             self.row_counts = statuses["rows"].astype(np.int64)
             self.headers = joined("headers", _FLOAT, count, len(layout.header_fields) * observed)
             self.rows = joined("rows", _FLOAT, self.row_counts.sum(), len(layout.row_fields))
@@ -98,6 +105,8 @@ class Batch:
                 for table in message.trace:
                     columns = {each.name: np.frombuffer(each.data, each.dtype) for each in table.columns}
                     self.trace.append((table.name, columns))
+            if len(self.finished):
+                self.finished_links = joined("finished_tallies", TALLY, len(self.finished), layout.links)
         except (ValueError, TypeError, IndexError) as error:
             raise _malformed(error) from error
 
@@ -141,9 +150,11 @@ class SingleStep:
             filled = bytearray(message.headers + message.rows)
             self.mask = np.frombuffer(bytearray(message.masks), bool)
             self.counterfactual_rewards = np.frombuffer(bytearray(message.counterfactual_rewards), _FLOAT)
+            self.missed = np.frombuffer(bytearray(message.tallies), np.int64)[1::2]
             if not (
                 len(filled) == 4 * (len(layout.header_fields) + rows * len(layout.row_fields))
                 and rows <= layout.rows
+                and len(self.missed) == len(layout.classes)
                 and len(self.mask) == len(self.counterfactual_rewards) == layout.actions
             ):
                 raise ValueError("its arrays do not fit the layout")

@@ -1,6 +1,7 @@
 """The agent's end of a conversation with one simulator: it blocks without spinning, and never for ever."""
 
 import contextlib
+import itertools
 import logging
 import math
 import os
@@ -15,6 +16,7 @@ from typing import Self
 import zmq
 from zmq.utils.monitor import recv_monitor_message
 
+from ns3sched.bridge.placement import threads_of
 from ns3sched.bridge.process import SimulatorProcess
 from ns3sched.errors import SimulatorError, SimulatorTimeout, UserError
 
@@ -26,6 +28,7 @@ _CHECKS_FOR_EXIT_STATUS = 10  # a wrapper script exits a little after the simula
 _CHECKS_BEFORE_NOTICE = 100
 _MORE = int(zmq.SNDMORE)  # pyzmq's multipart helpers cost a tenth of a round trip
 _LINGER_MS = 200
+_THREAD_PREFIXES = itertools.count(1)
 _LONGEST_SOCKET_FOLDER = 70  # a Unix socket's whole path holds 107 bytes
 
 
@@ -81,6 +84,11 @@ class Connection:
     def pid(self) -> int | None:
         """The process that this connection started, if any."""
         return self._process.pid if self._process else None
+
+    def threads(self) -> list[int]:
+        """Those that work for an exchange with a simulator that this connection started."""
+        own = threads_of(os.getpid(), f"{self._thread_prefix}/ZMQ")
+        return [*own, *threads_of(self.pid)] if self.pid else []
 
     def receive(self) -> bytes:
         """The simulator's next message.
@@ -146,6 +154,8 @@ class Connection:
         # A context for each connection: none is shared across a fork, and closing frees the port at once.
         context = zmq.Context()
         self._cleanup.callback(context.term)
+        self._thread_prefix = next(_THREAD_PREFIXES) % 10**6
+        context.set(zmq.THREAD_NAME_PREFIX, self._thread_prefix)
         # ROUTER is REP that knows who asked, which matters where a second simulator can find the address.
         self._socket = context.socket(zmq.REP if self._private else zmq.ROUTER)
         self._cleanup.callback(self._socket.close, 0 if self._private else _LINGER_MS)

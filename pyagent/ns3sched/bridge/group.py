@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-from ns3sched.bridge.placement import without_preemption
+from ns3sched.bridge.placement import TurnTaking, without_preemption
 from ns3sched.bridge.simulator import Simulator, scenario_message
 from ns3sched.cores import usable_cores
 from ns3sched.errors import SimulatorError, UserError
@@ -46,6 +46,7 @@ class SimulatorGroup:
         self._scenario = scenario
         self._options = (program, address, timeout)
         self._simulators: list[Simulator] = []
+        self._turn_taking: TurnTaking | None = None
         self._turn = _LOST
         self.layout_message = self._launch()
 
@@ -93,12 +94,24 @@ class SimulatorGroup:
         self._turn = _OURS
         return unpacked
 
+    def exchange(self, request: bytes, unpack: Callable[[list[tuple[slice, Any]]], Unpacked]) -> Unpacked:
+        """:meth:`send` to a lone process and :meth:`receive`, for a caller that only waits meanwhile."""
+
+        def both() -> Unpacked:
+            self.send((request,))
+            return self.receive(unpack)
+
+        if self._turn_taking is None:
+            self._turn_taking = TurnTaking(self._simulators[0].connection.threads())
+        return self._turn_taking.take_turn(both) if self._turn is _OURS else both()
+
     def close(self) -> None:
         self._turn = _CLOSED
         self._end_processes()
 
     def _launch(self) -> Any:
         message = scenario_message(self._scenario)
+        self._turn_taking = None
         try:
             self._simulators = []
             for _ in self.shares:

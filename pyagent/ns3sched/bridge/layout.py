@@ -22,6 +22,20 @@ class Field:
     high: float
 
 
+@dataclass(frozen=True)
+class TrafficClass:
+    """Links whose packets matter alike.
+
+    :param weight: what a miss costs
+    :param target: the share that should be on time, if there is one
+    """
+
+    name: str
+    weight: float
+    target: float | None
+    links: tuple[int, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Layout:
     """A scenario as an agent meets it.
@@ -32,6 +46,7 @@ class Layout:
     :param packets: offered in an episode
     :param links: users or streams
     :param baselines: the names of the model's in-simulator policies
+    :param tunable: by baseline, the attributes that are real numbers, with their defaults
     :param constants: what never changes in the scenario, such as each user's rates or each split's bits
     """
 
@@ -45,11 +60,26 @@ class Layout:
     row_fields: tuple[Field, ...]
     baselines: tuple[str, ...]
     constants: dict[str, np.ndarray]
+    classes: tuple[TrafficClass, ...]
+    tunable: dict[str, dict[str, float]]
 
     @cached_property
     def size(self) -> int:
         """The length of an observation."""
         return len(self.header_fields) + self.rows * len(self.row_fields)
+
+    @cached_property
+    def link_classes(self) -> np.ndarray:
+        """Each link's index in ``classes``."""
+        indices = np.zeros(self.links, np.int64)
+        for index, each in enumerate(self.classes):
+            indices[list(each.links)] = index
+        return indices
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Each class's."""
+        return np.array([each.weight for each in self.classes])
 
     def header(self, observations: Array) -> Array:
         """A view of shape ``[..., header fields]``."""
@@ -88,6 +118,10 @@ class Layout:
             row_fields=tuple(Field(**field) for field in content["row_fields"]),
             baselines=tuple(content["baselines"]),
             constants={name: np.array(values, float) for name, values in content["constants"].items()},
+            classes=tuple(
+                TrafficClass(**each | {"links": tuple(each["links"])}) for each in content["classes"]
+            ),
+            tunable=content["tunable"],
         )
 
     @classmethod
@@ -97,6 +131,9 @@ class Layout:
         def fields(messages: Any) -> tuple[Field, ...]:
             return tuple(Field(m.name, m.unit, m.description, m.low, m.high) for m in messages)
 
+        tunable: dict[str, dict[str, float]] = {}
+        for each in message.tunable:
+            tunable.setdefault(each.baseline, {})[each.attribute] = each.value
         return cls(
             message.model,
             message.slot_ns,
@@ -111,4 +148,6 @@ class Layout:
                 array.name: np.frombuffer(array.data, array.dtype).reshape(tuple(array.shape)).copy()
                 for array in message.constants
             },
+            tuple(TrafficClass(m.name, m.weight, m.target or None, tuple(m.links)) for m in message.classes),
+            tunable,
         )

@@ -49,10 +49,6 @@ class Trained(NamedTuple):
     checkpoint: bytes
 
 
-def _step_request(codes: bytes) -> bytes:
-    return messages.Request(actions=codes).SerializeToString()
-
-
 class Worlds:
     """``count`` copies of a scenario. Results never depend on how they are spread over processes.
 
@@ -86,6 +82,8 @@ class Worlds:
         self._plan: Any = None  # the last start that the simulators accepted
         self._playing = np.zeros(count, np.int64)  # each world's episode
         self._observed = False
+        #: Each class's weight in the rewards from the next step on, in place of the scenario's.
+        self.weights: list[float] | None = None
 
     @property
     def pids(self) -> list[int | None]:
@@ -162,7 +160,7 @@ class Worlds:
             for intervention in interventions[worlds]:
                 decision, action = intervention or (-1, 0)
                 start.interventions.add(decision=decision, action=action)
-            requests.append(messages.Request(start=start).SerializeToString())
+            requests.append(messages.Request(start=start, weights=self.weights).SerializeToString())
         self._observed = False
         self._group.settle()
         self._group.send(requests)
@@ -185,7 +183,10 @@ class Worlds:
     def _send_codes(self, codes: np.ndarray) -> None:
         if not self._observed:
             raise UserError("there is no episode to step: call reset() first")
-        self._group.send([_step_request(codes[worlds].tobytes()) for worlds in self._group.shares])
+        self._group.send([self._step_request(codes[worlds].tobytes()) for worlds in self._group.shares])
+
+    def _step_request(self, codes: bytes) -> bytes:
+        return messages.Request(actions=codes, weights=self.weights).SerializeToString()
 
     def _check_actions(self, actions: Any, count: int) -> np.ndarray:
         try:
@@ -223,8 +224,8 @@ class Worlds:
             raise UserError(f"an action is one integer, not {action!r}") from None
         if not 0 <= index < self.layout.actions:
             raise self._out_of_range(index)
-        self._group.send((_step_request(index.to_bytes(4, "little")),))
-        return self._group.receive(lambda replies: SingleStep(self.layout, replies[0][1]))
+        request = self._step_request(index.to_bytes(4, "little"))
+        return self._group.exchange(request, lambda replies: SingleStep(self.layout, replies[0][1]))
 
     def play(
         self,
@@ -259,7 +260,7 @@ class Worlds:
                 actions[shown] = self._check_actions(chosen, len(active))
                 self._send_codes(actions)
             else:
-                self._group.send([_step_request(b"")] * len(self._group.shares))
+                self._group.send([self._step_request(b"")] * len(self._group.shares))
             yield batch
             batch = self.receive()
         yield batch

@@ -88,6 +88,13 @@ def simulator_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
+def add_tune_argument(parser: argparse.ArgumentParser) -> None:
+    """Add ``--tune``."""
+    parser.add_argument(
+        "--tune", action="store_true", help="tune the baselines' attributes first, on the training pool"
+    )
+
+
 def add_json_argument(parser: argparse.ArgumentParser) -> None:
     """Add ``--json``; the command then calls :func:`print_json` and prints nothing else."""
     parser.add_argument("--json", action="store_true", help="print one JSON object instead of text")

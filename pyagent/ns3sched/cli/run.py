@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="episodes played side by side; it changes the speed, never the results",
     )
+    options.add_tune_argument(parser)
     parser.add_argument("--csv", metavar="FILE", help="write a row for each policy and episode")
     parser.add_argument("--trace", metavar="DIR", help="record every packet, for analyze and whatif")
     parser.add_argument("--pcap", action="store_true", help="add packet captures to the trace")
@@ -59,6 +60,7 @@ def execute(args: argparse.Namespace) -> None:
         csv=args.csv,
         trace=args.trace,
         pcap=args.pcap,
+        tune=args.tune,
         **options.simulator_options(args),
     )
     # A user's policy may print.
@@ -73,10 +75,18 @@ def execute(args: argparse.Namespace) -> None:
 
 def print_comparison(run: Mapping[str, Any], results: Sequence[Mapping[str, Any]]) -> None:
     """Print the table of policies under a line that says what they played."""
-    from ns3sched.experiments.comparison import comparison_cells, describe_run
+    from ns3sched.experiments.comparison_cells import (
+        classes_cells,
+        comparison_cells,
+        describe_run,
+        shows_classes,
+    )
 
     print(f"{run['scenario']}: {describe_run(run, results)}\n")
     print_table(comparison_cells(results))
+    if shows_classes(results):
+        print()
+        print_table(classes_cells(results), text_columns=2)
     different = min(result["observations"] for result in results)
     if different < run["episodes"]:
         print(

@@ -1,8 +1,9 @@
 """Play a grid of scenarios, policies and seeds, here or on a Dask cluster. Start it again to go on."""
 
 import argparse
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ns3sched.cli import options
 from ns3sched.cli.tables import print_table
@@ -41,15 +42,15 @@ def execute(args: argparse.Namespace) -> None:
 
 
 def _show(args: argparse.Namespace) -> None:
-    from ns3sched.experiments.sweep.folder import MANIFEST, stored_summary
+    from ns3sched.experiments.sweep.folder import MANIFEST, stored_tables
 
     if not Path(args.file, MANIFEST).exists():
         raise UserError(f"{args.file} is no sweep's folder to show: to play a sweep, give --out DIR")
-    summary = stored_summary(Path(args.file))
+    tables = stored_tables(Path(args.file))
     if args.json:
-        options.print_json({"results": summary.to_dicts()})
+        options.print_json(_as_json(tables))
     else:
-        _print_summary(summary)
+        _print_tables(tables)
         print("\nThis is the stored table. Nothing was played, or checked against today's files and code.")
 
 
@@ -67,29 +68,61 @@ def _play(args: argparse.Namespace) -> None:
                 "played": result.played,
                 "reused": reused,
                 "failed": {label: str(error) for label, error in result.failures.items()},
-                "results": result.summary.to_dicts(),
+                **_as_json(result.tables),
             }
         )
     elif result.cells:
-        _print_summary(result.summary)
+        _print_tables(result.tables)
         print(f"\nPlayed {result.played} cells and reused {reused}. The tables and plots are in {args.out}.")
     result.raise_failures()
 
 
-def _print_summary(summary: "pl.DataFrame") -> None:
-    from ns3sched.experiments.comparison import percent_decimals
+def _as_json(tables: "dict[str, pl.DataFrame]") -> dict[str, Any]:
+    names = {"summary": "results", "classes": "classes", "capacity": "capacity"}
+    return {"results": []} | {key: tables[name].to_dicts() for name, key in names.items() if name in tables}
 
-    decimals = percent_decimals(summary["miss_rate"].to_list())
-    place = summary.columns[: summary.columns.index("seeds") + 1]
+
+def _print_tables(tables: "dict[str, pl.DataFrame]") -> None:
+    from ns3sched.experiments.comparison_cells import class_cells, percent, percent_decimals
+
+    def rows(name: str) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
+        """Each row's place in the sweep as text, and the whole row."""
+        place = tables[name].columns[: tables[name].columns.index("policy") + 1]
+        return (({key: str(row[key]) for key in place}, row) for row in tables[name].iter_rows(named=True))
+
+    def interval(row: dict[str, Any]) -> list[float]:
+        return [row["miss_rate_low"], row["miss_rate_high"]]
+
+    summary = tables["summary"]
+    decimals = percent_decimals(summary["miss_rate"])
+    weighted = "cost" in summary.columns and not (summary["cost"].is_close(summary["miss_rate"])).all()
     print_table(
         [
             {
-                **{name: str(row[name]) for name in place},
-                "missed %": f"{100 * row['miss_rate']:.{decimals}f}",
-                "95% interval": " to ".join(
-                    f"{100 * row[f'miss_rate_{end}']:.{decimals}f}" for end in ("low", "high")
-                ),
+                **place,
+                "seeds": str(row["seeds"]),
+                "missed %": percent(row["miss_rate"], decimals),
+                "95% interval": percent(interval(row), decimals),
+                **({"cost of 100": percent(row["cost"], decimals)} if weighted else {}),
             }
-            for row in summary.iter_rows(named=True)
+            for place, row in rows("summary")
         ]
     )
+    if "classes" in tables:
+        decimals = percent_decimals(tables["classes"]["miss_rate"])
+        print()
+        print_table(
+            [
+                place
+                | class_cells(row | {"name": str(row["class"]), "miss_rate_ci95": interval(row)}, decimals)
+                for place, row in rows("classes")
+            ]
+        )
+    if "capacity" in tables:
+        print("\nCapacity: the most users, of the counts tried, at which 90% of them meet their target.\n")
+        print_table(
+            [
+                place | {"capacity": f"{row['capacity']}{' or more' * row['or_more']}"}
+                for place, row in rows("capacity")
+            ]
+        )

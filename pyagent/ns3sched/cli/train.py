@@ -3,9 +3,11 @@
 import argparse
 import dataclasses
 import shlex
+from typing import Any
 
 from ns3sched.agents.registry import AGENTS, PRESETS
 from ns3sched.cli import options
+from ns3sched.cli.tables import print_table
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,6 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="KEY=VALUE",
         help="change one of the preset's settings, as in learning_rate=0.001",
     )
+    options.add_tune_argument(parser)
     options.add_simulator_arguments(parser)
     options.add_json_argument(parser)
 
@@ -50,7 +53,7 @@ def execute(args: argparse.Namespace) -> None:
 
     scenario = options.scenario_from(args)
     settings = dict(map(parse_assignment, args.setting))
-    passed_on = ("preset", "steps", "seconds", "episodes", "seed", "resume")
+    passed_on = ("preset", "steps", "seconds", "episodes", "seed", "resume", "tune")
     keywords = {name: getattr(args, name) for name in passed_on} | options.simulator_options(args)
     result = train(scenario, args.agent, args.out, settings=settings, **keywords)
     if args.json:
@@ -59,6 +62,8 @@ def execute(args: argparse.Namespace) -> None:
     print(f"Trained {args.agent} on {scenario.name} for {result.steps:,} steps in {result.seconds:.1f} s.")
     if result.miss_rate is not None:
         print(f"It missed {result.miss_rate:.2%} of the packets in the last tenth, while still exploring.")
+    if result.classes:
+        _print_targets(result.classes)
     print(f"Learning curve: {result.folder / 'curve.png'}")
     policy = str(result.folder)
     if ":" in (network := settings.get("network", "")):
@@ -69,3 +74,21 @@ def execute(args: argparse.Namespace) -> None:
         print(f"Score it on what it has met: {command} --pool train")
     else:
         print(f"Score it on fresh episodes: {command}")
+
+
+def _print_targets(classes: list[dict[str, Any]]) -> None:
+    from ns3sched.experiments.comparison_cells import class_cells, percent_decimals
+
+    decimals = percent_decimals(each["miss_rate"] for each in classes)
+    print("\nThe policy that it kept, on training-pool episodes that it has not met:\n")
+    print_table(
+        [class_cells(each, decimals) | {"weight found": f"{each['weight_found']:.3g}"} for each in classes]
+    )
+    print()
+    for each in classes:
+        if each["target_met"] is False:
+            on_time, target = 100 * (1 - each["miss_rate"]), 100 * each["target"]
+            print(
+                f"{each['name']} falls short of its target by {target - on_time:.{decimals}f} points: "
+                f"{on_time:.{decimals}f}% on time against {target:.10g}%."
+            )

@@ -59,6 +59,9 @@ def execute(args: argparse.Namespace) -> None:
 
 def _print_report(found: "WhatIf", trace: "Trace", limit: int | None) -> None:
     packet, link = found.packet, trace.analysis.link_kind
+    several, weighted = len(trace.layout.classes) > 1, (trace.layout.weights != 1).any()
+    if several:
+        link = f"{packet['class']}, {link}"
     pinned = ", ".join(map(str, found.pinned_decisions))
     print(
         f"Packet {packet['packet']} ({link} {packet['link']}, {packet['size_bytes']} bytes) arrived at "
@@ -82,11 +85,12 @@ def _print_report(found: "WhatIf", trace: "Trace", limit: int | None) -> None:
     delivering = [alternative for alternative in found.alternatives if alternative.delivered]
     print(
         f"Alternatives: {len(found.alternatives)}; that deliver it on time: {len(delivering)}; "
-        f"that also lower the episode's misses: {sum(each.change_in_misses < 0 for each in delivering)}."
+        f"that also lower the episode's {'cost' if weighted else 'misses'}: "
+        f"{sum(each.change_in_cost < 0 for each in delivering)}."
     )
     _print_left_out(found)
     print()
-    ranked = sorted(found.alternatives, key=lambda each: (not each.delivered, each.misses))
+    ranked = sorted(found.alternatives, key=lambda each: (not each.delivered, each.change_in_cost))
     print_table(
         [
             {
@@ -96,6 +100,8 @@ def _print_report(found: "WhatIf", trace: "Trace", limit: int | None) -> None:
                 "packet's outcome": alternative.outcome,
                 "at (ms)": _ms(alternative.end_ns),
                 "episode's misses": f"{alternative.misses} ({alternative.change_in_misses:+})",
+                **({"cost": f"{alternative.change_in_cost:+g}"} if weighted else {}),
+                **({"by class": _changes(alternative.change_by_class)} if several else {}),
             }
             for alternative in ranked[:limit]
         ]
@@ -111,6 +117,10 @@ def _print_left_out(found: "WhatIf") -> None:
     }
     if left_out := " and ".join(f"{count:,} {what}" for what, count in counts.items() if count):
         print(f"Left out, to answer quickly: {left_out}. --replays R replays up to R alternatives.")
+
+
+def _changes(by_class: dict[str, int]) -> str:
+    return ", ".join(f"{name} {change:+}" for name, change in by_class.items() if change)
 
 
 def _ms(nanoseconds: int) -> str:

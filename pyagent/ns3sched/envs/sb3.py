@@ -33,10 +33,15 @@ class _Infos(UserList[dict[str, Any]]):
     @cached_property
     def data(self) -> list[dict[str, Any]]:  # type: ignore[override]
         batch = self._batch
-        columns = zip(batch.masks, batch.counterfactual_rewards, batch.elapsed_slots.tolist(), strict=True)
+        columns = batch.masks, batch.counterfactual_rewards, batch.elapsed_slots.tolist(), batch.missed
         infos: list[dict[str, Any]] = [
-            {"action_mask": mask, "counterfactual_rewards": rewards, "elapsed_slots": slots}
-            for mask, rewards, slots in columns
+            {
+                "action_mask": mask,
+                "counterfactual_rewards": rewards,
+                "elapsed_slots": slots,
+                "misses_by_class": missed,
+            }
+            for mask, rewards, slots, missed in zip(*columns, strict=True)
         ]
         for row in batch.finished:
             infos[row["world"]] |= {

@@ -45,6 +45,7 @@ class SchedulingEnv(gymnasium.Env[np.ndarray, Any]):
             "action_mask": step.mask,
             "counterfactual_rewards": step.counterfactual_rewards,
             "elapsed_slots": step.elapsed_slots,
+            "misses_by_class": step.missed,
         }
         if step.terminated:
             info["outcomes"] = episode_outcomes(step.finished[0])

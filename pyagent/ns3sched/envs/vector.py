@@ -55,6 +55,8 @@ class SchedulingVectorEnv(VectorEnv):
             "_counterfactual_rewards": stepped,
             "elapsed_slots": batch.elapsed_slots,
             "_elapsed_slots": stepped,
+            "misses_by_class": batch.missed,
+            "_misses_by_class": stepped,
         }
         return batch.observations, batch.rewards, batch.terminated, np.zeros(self.num_envs, bool), infos
 

@@ -1,47 +1,57 @@
-"""Policies side by side on the same episodes: the table that ``run`` and ``analyze`` share."""
+"""Policies side by side on the same episodes: the results that ``run`` and ``analyze`` share."""
 
-import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from ns3sched.bridge.batch import COUNTS, OUTCOMES
-from ns3sched.experiments.statistics import observations, paired_interval, rate_interval
+from ns3sched.bridge.batch import COUNTS
+from ns3sched.experiments.classes import ClassTally
 
 
 @dataclass(frozen=True)
 class Score:
     """What a comparison needs of a policy: its totals, and its misses in order of episode.
 
+    :param costs: those misses, each counted by its weight over the greatest weight
     :param distinct: the scenario's ``distinct_episodes``
     """
 
     policy: str
     totals: dict[str, int]
     misses: np.ndarray
-    distinct: float = math.inf
+    costs: np.ndarray
+    classes: list[dict[str, Any]]
+    distinct: float
 
     @classmethod
-    def from_episodes(cls, policy: str, rows: Any, distinct: float = math.inf) -> "Score":
+    def from_episodes(cls, policy: str, rows: Any, classes: ClassTally, distinct: float) -> Self:
         """From a structured array or a dataframe with ``offered`` and the outcomes of each episode."""
-        columns = {name: np.asarray(rows[name], np.int64) for name in COUNTS}
-        totals = {name: int(column.sum()) for name, column in columns.items()}
-        return cls(policy, totals, columns["offered"] - columns["on_time"], distinct)
+        totals = {name: int(np.asarray(rows[name], np.int64).sum()) for name in COUNTS}
+        misses, shares = classes.missed.sum(axis=1), classes.layout.weights / classes.layout.weights.max()
+        costs = misses if shares.min() == 1 else classes.missed @ shares
+        return cls(policy, totals, misses, costs, classes.figures(distinct), distinct)
+
+    @property
+    def cost(self) -> float:
+        """The weighted misses over the offered packets."""
+        return sum(each["weight"] * each["missed"] for each in self.classes) / self.totals["offered"]
 
 
 def compare(scores: Sequence[Score]) -> list[dict[str, Any]]:
-    """A result for each policy, in order. The best is the first of those with the fewest misses."""
-    best = max(scores, key=lambda score: score.totals["on_time"])
+    """A result for each policy, in order. The best is the first of those with the least cost."""
+    from ns3sched.experiments.statistics import observations, paired_interval, rate_interval
+
+    best = min(scores, key=lambda score: score.cost)
     packets = best.totals["offered"] // len(best.misses)
+    weight = max(each["weight"] for each in best.classes)
     results = []
     for score in scores:
-        rate = rate_interval(score.misses, packets, score.distinct)
-        gap = (
-            (0.0, 0.0, 0.0)
-            if score is best
-            else paired_interval(score.misses, best.misses, packets, score.distinct)
+        rate, cost = (rate_interval(each, packets, score.distinct) for each in (score.misses, score.costs))
+        gap, cost_gap = (
+            (0.0, 0.0, 0.0) if score is best else paired_interval(own, bests, packets, score.distinct)
+            for own, bests in ((score.misses, best.misses), (score.costs, best.costs))
         )
         results.append(
             {
@@ -53,41 +63,11 @@ def compare(scores: Sequence[Score]) -> list[dict[str, Any]]:
                 "difference_from_best": gap[0],
                 "difference_from_best_ci95": list(gap[1:]),
                 "observations": observations(score.misses, packets, score.distinct),
+                "cost": score.cost,
+                "cost_ci95": [weight * cost.low, weight * cost.high],
+                "cost_difference_from_best": score.cost - best.cost,
+                "cost_difference_from_best_ci95": [weight * limit for limit in cost_gap[1:]],
+                "classes": score.classes,
             }
         )
     return results
-
-
-def percent_decimals(rates: Sequence[float]) -> int:
-    """Decimals that give the least of the rates above zero two significant digits as a percentage."""
-    least = min((rate for rate in rates if rate > 0), default=1e-4)
-    return max(2, int(-np.floor(np.log10(100 * least))) + 1)
-
-
-def comparison_cells(results: Sequence[Mapping[str, Any]]) -> list[dict[str, str]]:
-    """The results as text, by column heading."""
-    decimals = percent_decimals([result["miss_rate"] for result in results])
-
-    def interval(limits: Sequence[float], sign: str = "") -> str:
-        return " to ".join(f"{100 * limit:{sign}.{decimals}f}" for limit in limits)
-
-    return [
-        {
-            "policy": result["policy"],
-            "missed %": f"{100 * result['miss_rate']:.{decimals}f}",
-            "95% interval": interval(result["miss_rate_ci95"]),
-            "vs best": "best" if result["best"] else f"{100 * result['difference_from_best']:+.{decimals}f}",
-            "paired 95%": "" if result["best"] else interval(result["difference_from_best_ci95"], "+"),
-            **{outcome: f"{result[outcome]:,}" for outcome in OUTCOMES[1:]},
-        }
-        for result in results
-    ]
-
-
-def describe_run(run: Mapping[str, Any], results: Sequence[Mapping[str, Any]]) -> str:
-    """What every policy played, given its ``episodes``, ``seed`` and ``pool``."""
-    episodes, different = run["episodes"], min(result["observations"] for result in results)
-    return (
-        f"{episodes:,} {run['pool']} episode{'s' * (episodes != 1)} of "
-        f"{results[0]['offered'] // episodes:,} packets, seed {run['seed']}"
-    ) + f" (they repeat, and count as {different:,})" * (different < episodes)

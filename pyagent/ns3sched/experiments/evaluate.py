@@ -1,7 +1,9 @@
 """Play several policies on the same episodes and compare them."""
 
+import importlib
 import os
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,10 +16,12 @@ from ns3sched.bridge.batch import COUNTS, Batch
 from ns3sched.bridge.worlds import MAX_EPISODES, Worlds, check_whole_number
 from ns3sched.cores import usable_cores
 from ns3sched.errors import UserError
+from ns3sched.experiments.classes import ClassTally
 from ns3sched.experiments.comparison import Score, compare
 from ns3sched.experiments.episode_file import episode_columns, episode_file, refuse_existing
 from ns3sched.experiments.policies import Policy, resolve_policies
 from ns3sched.experiments.recordings import distinct_episodes, shared_recordings
+from ns3sched.experiments.tuning import tuned
 from ns3sched.progress import progress_bar
 from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
 
@@ -42,10 +46,11 @@ class Played:
 
     policy: str
     rows: np.ndarray
+    classes: ClassTally
     distinct: float
 
     def score(self) -> Score:
-        return Score.from_episodes(self.policy, self.rows, self.distinct)
+        return Score.from_episodes(self.policy, self.rows, self.classes, self.distinct)
 
 
 def evaluate(
@@ -63,10 +68,15 @@ def evaluate(
     played = play_policies(scenario, policies, **options)
     if per_episode:
         return pl.concat(
-            pl.DataFrame(episode_columns(each.rows)).select(pl.lit(each.policy).alias("policy"), pl.all())
+            pl.DataFrame(
+                {name: column.copy() for name, column in episode_columns(each.rows, each.classes).items()}
+            ).select(pl.lit(each.policy).alias("policy"), pl.all())
             for each in played
         )
-    return pl.DataFrame(compare([each.score() for each in played]))
+    figures = {"name": pl.String, "offered": pl.Int64, "missed": pl.Int64, "target_met": pl.Boolean}
+    figures |= dict.fromkeys(("weight", "target", "miss_rate", "satisfied_users"), pl.Float64)
+    classes = pl.List(pl.Struct({**figures, "miss_rate_ci95": pl.List(pl.Float64)}))
+    return pl.DataFrame(compare([each.score() for each in played]), schema_overrides={"classes": classes})
 
 
 def play_policies(
@@ -81,6 +91,7 @@ def play_policies(
     csv: str | os.PathLike[str] | None = None,
     trace: str | os.PathLike[str] | None = None,
     pcap: bool = False,
+    tune: bool = False,
     progress: bool = True,
     **worlds_options: Any,
 ) -> Iterator[Played]:
@@ -91,6 +102,7 @@ def play_policies(
     :param csv: a new file, for a row for each policy and episode
     :param trace: a new folder, for the packet, channel and decision tables
     :param pcap: add packet captures to the trace
+    :param tune: first tune the baselines' attributes, on the training pool
     :param worlds_options: ``simulator``, ``address``, ``timeout`` and ``processes``, as for ``Worlds``
     """
     episodes = check_whole_number("episodes", episodes, 1, MAX_EPISODES)
@@ -113,6 +125,11 @@ def play_policies(
             if not callable(policy.act):
                 first.start(seed, pool, episodes=0, baseline=policy.act)
 
+        if tune:
+            resolved = _tuned(resolved, first, seed, progress=progress)
+        # The intervals need SciPy, which can load while the simulators play.
+        stack.enter_context(ThreadPoolExecutor(1)).submit(importlib.import_module, "scipy.special")
+
         writer = None
         if trace is not None:
             from ns3sched.traces.writer import TraceWriter
@@ -133,7 +150,7 @@ def play_policies(
 
         for policy in resolved:
             bar.set_description(policy.name, refresh=False)
-            rows = np.zeros(episodes, EPISODE_ROW)
+            rows, classes = np.zeros(episodes, EPISODE_ROW), ClassTally(first.layout, episodes)
             player = first if policy.in_simulator else simulators.for_functions
             prefix = writer.pcap_prefix(policy.name) if writer and pcap else ""
             options = {"episodes": episodes, "trace": writer is not None, "pcap_prefix": prefix}
@@ -142,11 +159,25 @@ def play_policies(
                     writer.write(policy.name, batch)
                 if len(batch.finished):
                     rows[batch.finished["episode"]] = batch.finished[list(EPISODE_ROW.names or ())]
+                    classes.add_finished(batch)
                 # Long episodes, and hundreds that finish at about the same time, show in their packets.
                 bar.update(int(batch.settled.sum()))
             if write_rows:
-                write_rows(policy.name, rows)
-            yield Played(policy.name, rows, distinct_episodes(first.scenario, pool))
+                write_rows(policy.name, rows, classes)
+            yield Played(policy.name, rows, classes, distinct_episodes(first.scenario, pool))
+
+
+def _tuned(policies: list[Policy], worlds: Worlds, seed: int, *, progress: bool) -> list[Policy]:
+    """A baseline that goes by its own name gets that of its tuned form, from which it can be played again."""
+    result: list[Policy] = []
+    with progress_bar("tuning", len(policies), "policies", show=progress) as bar:
+        for policy in policies:
+            if isinstance(policy.act, str) and (act := tuned(worlds, policy.act, seed)) != policy.act:
+                free = policy.name == policy.act and all(each.name != act for each in [*policies, *result])
+                policy = Policy(act if free else policy.name, act, act)
+            result.append(policy)
+            bar.update()
+    return result
 
 
 def _require_held_out(policy: Policy, scenario: Scenario) -> None:

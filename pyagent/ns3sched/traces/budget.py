@@ -28,12 +28,13 @@ _MOST_WORLDS = 1024
 class Load:
     """The size of a recorded episode.
 
+    :param misses: by class
     :param queued: the packets that an arrival finds, on average
     :param queued_meanwhile: the mean number of packets during the watched one's life
     """
 
     decisions: int
-    misses: int
+    misses: tuple[int, ...]
     queued: float
     queued_meanwhile: float
 
@@ -41,20 +42,23 @@ class Load:
     def read(cls, tables: PolicyTables, episode: int, life: tuple[int, int]) -> Self:
         """Go through the episode a window at a time."""
         arrival, end = pl.col("arrival_ns"), pl.col("end_ns")
-        parts = []
+        parts, layout = [], tables.layout
+        misses = np.zeros(len(layout.classes), np.int64)
         for first in range(0, tables.layout.packets, 2**20):
             within = {"episode": one(episode), "packet": range(first, first + 2**20)}
-            rows = tables.rows("packets", "arrival_ns", "end_ns", "outcome", **within)
+            rows = tables.rows("packets", "arrival_ns", "end_ns", "link", "outcome", **within)
+            np.add.at(misses, layout.link_classes[rows.filter(pl.col("outcome") != "on_time")["link"]], 1)
             parts.append(
                 rows.select(
-                    misses=(pl.col("outcome") != "on_time").sum().cast(pl.Int64),
                     queued=(pl.int_range(1, pl.len() + 1) - end.sort().search_sorted(arrival.sort())).sum(),
                     meanwhile=(end.clip(*life) - arrival.clip(*life)).cast(pl.Float64).sum(),
                 )
             )
-        misses, queued, meanwhile = pl.concat(parts).sum().row(0)
+        queued, meanwhile = pl.concat(parts).sum().row(0)
         decisions = tables.last_decision(episode)["decision"].item() + 1
-        return cls(decisions, misses, queued / tables.layout.packets, meanwhile / max(life[1] - life[0], 1))
+        return cls(
+            decisions, tuple(misses.tolist()), queued / layout.packets, meanwhile / max(life[1] - life[0], 1)
+        )
 
     def replays(self, layout: Layout, act: object) -> int:
         """How many fit in the budget."""

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,28 +12,23 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ns3sched.bridge.batch import OUTCOMES
+from ns3sched.bridge.layout import TrafficClass
 from ns3sched.errors import UserError
 from ns3sched.traces.folder import MANIFEST, TABLES, Trace, described_trace
 from ns3sched.traces.parquet import NULLABLE
 
+_MISREADINGS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _READERS_ERRORS = (pa.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicException)
 
 
 @contextmanager
 def _blaming(path: Path, *also: type[Exception]) -> Iterator[None]:
+    blamed: tuple[type[BaseException], ...] = (*_MISREADINGS, *_READERS_ERRORS, *also)
     try:
         yield
     except UserError:
         raise
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        TypeError,
-        ValueError,
-        *_READERS_ERRORS,
-        *also,
-    ) as error:
+    except blamed as error:
         reason = f"{type(error).__name__}: {error}".splitlines()[0]
         raise UserError(f"{path} is damaged, it seems: {reason}") from error
 
@@ -43,9 +39,11 @@ def blaming_damage(trace: Trace) -> AbstractContextManager[None]:
 
 
 def open_first_format(folder: Path, manifest: dict[str, Any]) -> Trace:
-    """Read every row once, and count the links, which the manifest does not state."""
+    """Read every row once, and find the links and classes, which the manifest does not state."""
     with _blaming(folder / MANIFEST):
-        trace = described_trace(folder, manifest | {"layout": manifest["layout"] | {"links": 0}})
+        trace = described_trace(
+            folder, manifest | {"layout": manifest["layout"] | {"links": 0, "classes": [], "tunable": {}}}
+        )
         sizes = {table: manifest["table_bytes"][table] for table in TABLES}
         keys, layout = trace.scenario.document, trace.layout
         if keys["model"] != layout.model or abs(keys["slot_ms"] * 1e6 - layout.slot_ns) > 1:
@@ -64,7 +62,21 @@ def open_first_format(folder: Path, manifest: dict[str, Any]) -> Trace:
     # Every policy was offered the same packets.
     _require(trace, "packets", totals["packets"].n_unique() == 1)
     _require(trace, "packets", totals["packets"]["rows"][0] == trace.episodes * trace.layout.packets)
-    return replace(trace, layout=replace(trace.layout, links=links))
+    with _blaming(folder):
+        classes = _classes(keys, links)
+    return replace(trace, layout=replace(trace.layout, links=links, classes=classes))
+
+
+def _classes(keys: dict[str, Any], links: int) -> tuple[TrafficClass, ...]:
+    """No table had a name then, so each is a class of its own."""
+    counts = {f"users.{index}": table["count"] for index, table in enumerate(keys.get("users", []))}
+    if counts and sum(counts.values()) != links:
+        raise ValueError("its scenario has other users than its tables")
+    numbers = iter(range(links))
+    return tuple(
+        TrafficClass(name, 1.0, None, tuple(islice(numbers, count)))
+        for name, count in (counts or {"all": links}).items()
+    )
 
 
 def _totals(trace: Trace, table: str) -> Iterator[pl.DataFrame]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ns3sched.bridge.batch import OUTCOMES
+from ns3sched.bridge.layout import Layout
 
 Columns = Mapping[str, np.ndarray]
 
@@ -21,7 +22,8 @@ _INDEXED = ("policy", "episode", "packet", "decision", "slot", "start_ns", "end_
 class TableFile:
     """A Parquet file with the simulator's columns after ``policy``."""
 
-    def __init__(self, path: Path, table: str) -> None:
+    def __init__(self, path: Path, table: str, layout: Layout) -> None:
+        self._layout = layout
         self.path = path
         self._table = table
         self._nullable = NULLABLE.get(table)
@@ -32,6 +34,9 @@ class TableFile:
         columns = {name: self._array(name, [chunk[name] for chunk in chunks]) for name in chunks[0]}
         rows = len(columns["episode"])
         columns = {"policy": _labels(np.zeros(rows, np.int32), [policy]), **columns}
+        if self._table == "packets":
+            classes = self._layout.link_classes.astype(np.int32)[columns["link"].to_numpy()]
+            columns["class"] = _labels(classes, [each.name for each in self._layout.classes])
         schema = pa.schema(
             pa.field(name, array.type, name == self._nullable) for name, array in columns.items()
         )
@@ -61,7 +66,9 @@ class TableFile:
         return pq.ParquetWriter(
             self.path,
             schema,
-            use_dictionary=[name for name in ("policy", "outcome", "reward", *whole) if name not in deltas],
+            use_dictionary=[
+                name for name in ("policy", "class", "outcome", "reward", *whole) if name not in deltas
+            ],
             column_encoding=dict.fromkeys(deltas, "DELTA_BINARY_PACKED"),
             compression="none",
             write_statistics=[name for name in _INDEXED if name in ("policy", *deltas)],

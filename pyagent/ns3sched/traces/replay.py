@@ -28,11 +28,11 @@ _COMPARED = {
 
 
 class Ending(NamedTuple):
-    """The watched packet's outcome and its time, and the episode's misses."""
+    """The watched packet's outcome and its time, and the episode's misses by class."""
 
     outcome: str
     end_ns: int
-    misses: int
+    misses: tuple[int, ...]
 
 
 @dataclass(frozen=True)
@@ -127,8 +127,8 @@ class Replay:
                 start = min(first, len(tasks) - count)
                 share = tasks[start : start + count]
                 for step, batch in enumerate(self._play(worlds, share)):
-                    for watched, totals in zip(batch.watched, batch.finished, strict=True):
-                        misses = int(totals["offered"] - totals["on_time"])
+                    for watched, links in zip(batch.watched, batch.finished_links["missed"], strict=True):
+                        misses = tuple(np.bincount(worlds.layout.link_classes, links).astype(int).tolist())
                         ending = Ending(OUTCOMES[watched.outcome], watched.end_ns, misses)
                         endings[share[watched.world]] = ending
                     # Under a Python policy all replays end at about the same step.

@@ -46,13 +46,13 @@ class PolicyTables:
         ]
 
     def rows(self, table: str, *columns: str, **within: range) -> pl.DataFrame:
-        """Some columns, or all but ``policy``, of the rows whose other columns lie within these ranges."""
+        """Some columns, or all but the labels, of the rows whose other columns lie within these ranges."""
         return pl.concat(list(self._parts(table, columns, within))[::-1])
 
     def _parts(self, table: str, columns: Sequence[str], within: dict[str, range]) -> Iterator[pl.DataFrame]:
         """The rows of each row group in turn, the last group first, and then none."""
         footer, path = self._footers[table], self._paths[table]
-        columns = columns or footer.schema.names[1:]
+        columns = columns or [name for name in footer.schema.names if name not in ("policy", "class")]
         read = list(dict.fromkeys([*columns, *within]))
         inside = [pl.col(name).is_between(span.start, span.stop, "left") for name, span in within.items()]
         groups = [

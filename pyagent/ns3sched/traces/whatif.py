@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ns3sched.bridge.worlds import check_whole_number
 from ns3sched.errors import UserError
 from ns3sched.experiments.policies import resolve_policy
@@ -27,6 +29,7 @@ class Alternative:
     :param decision: the decision's index in the episode
     :param outcome: the packet's, as is ``end_ns``
     :param misses: the episode's total
+    :param change_in_cost: that of the misses, each counted by its class's weight
     """
 
     decision: int
@@ -40,6 +43,8 @@ class Alternative:
     end_ns: int
     misses: int
     change_in_misses: int
+    change_by_class: dict[str, int]
+    change_in_cost: float
 
 
 @dataclass(frozen=True)
@@ -114,10 +119,10 @@ def what_if(
     plan = [(waits[index].decision, waits[index].allowed[place]) for index, place in chosen]
     actual = Ending(row["outcome"], row["end_ns"], load.misses)
     endings = replay.intervene(plan, actual, load.most_worlds(layout)) if plan else {}
-    alternatives = []
+    alternatives, names = [], [each.name for each in layout.classes]
     for (index, place), (decision, action) in zip(chosen, plan, strict=True):
         wait, ending = waits[index], endings[decision, action]
-        subject = wait.packets[place]
+        subject, changes = wait.packets[place], np.subtract(ending.misses, actual.misses)
         alternatives.append(
             Alternative(
                 decision=decision,
@@ -127,13 +132,17 @@ def what_if(
                 action=action,
                 description=analysis.describe_action(action, subject if subject >= 0 else None),
                 delivered=ending.outcome == "on_time",
-                change_in_misses=ending.misses - actual.misses,
-                **ending._asdict(),
+                outcome=ending.outcome,
+                end_ns=ending.end_ns,
+                misses=sum(ending.misses),
+                change_in_misses=int(changes.sum()),
+                change_by_class=dict(zip(names, changes.tolist(), strict=True)),
+                change_in_cost=float(changes @ layout.weights),
             )
         )
     return WhatIf(
-        packet={"policy": policy, **row},
-        misses=actual.misses,
+        packet={"policy": policy, **row, "class": names[layout.link_classes[row["link"]]]},
+        misses=sum(actual.misses),
         decisions=len(met),
         blocking_decision=listed["decision"][0] if len(listed) > len(met) else None,
         decisions_left_out=len(considered) - len(listed),

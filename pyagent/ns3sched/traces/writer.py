@@ -60,7 +60,7 @@ class TraceWriter:
             "versions": versions("pyarrow"),
             "layout": layout.to_json(),
         }
-        self._files = {table: TableFile(self.folder / f".{table}.partial", table) for table in TABLES}
+        self._files = {table: TableFile(self.folder / f".{table}.partial", table, layout) for table in TABLES}
         self._chunks: dict[str, list[Columns]] = {table: [] for table in TABLES}
         self._rows: Counter[str] = Counter()
         self._episodes: Counter[str] = Counter()

@@ -17,6 +17,7 @@ from ns3sched.errors import UserError
 from ns3sched.storage import write_atomically
 
 CURVE_COLUMNS = ("step", "seconds", "episodes", "packets", "missed", "miss_rate")
+CLASS_CURVE, CLASS_COLUMNS = "classes.csv", ("step", "class", "packets", "missed", "miss_rate", "weight")
 EPISODE_FIELDS = ("episode", *COUNTS, "decisions", "reward")
 
 

@@ -86,7 +86,7 @@ class ActorCriticSettings(Settings, frozen=True):
         if agent in ("a2c", "ca2c"):
             values |= PAPER_A2C if is_paper else TUNED_A2C
         term = "paper" if is_paper else "all-actions"
-        return cls(**values, counterfactual=term if agent in ("cppo", "ca2c") else "none")
+        return cls.model_validate(values | {"counterfactual": term if agent in ("cppo", "ca2c") else "none"})
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A change to the worlds alone keeps the rollout's size, which the other settings are made for."""

@@ -20,9 +20,10 @@ Files = dict[str, bytes]
 
 @dataclass(frozen=True)
 class Baseline:
-    """A scheduler inside the simulator."""
+    """A scheduler inside the simulator, whose attributes each cell may tune anew."""
 
     scheduler: str
+    tune: bool = False
 
 
 @dataclass(frozen=True)

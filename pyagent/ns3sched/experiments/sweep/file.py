@@ -41,6 +41,7 @@ class Sweep:
     folder: Path
     scenarios: list[str]
     baselines: list[str] | None
+    tune: bool
     policies: list[str]
     self_contained: bool
     agents: dict[str, Training]
@@ -107,6 +108,7 @@ class _File(_Table):
     format: PositiveInt = FORMAT
     scenarios: _Names = []
     baselines: _Names | None = None
+    tune: bool = False
     policies: _Names = []
     self_contained: bool = False
     agents: Annotated[list[Annotated[_Agent, _Named]], _one_or_more] = []

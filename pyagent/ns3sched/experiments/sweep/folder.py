@@ -196,18 +196,20 @@ def open_sweep_folder(folder: str | os.PathLike[str], cells: Sequence[Cell]) -> 
         yield SweepFolder(path, cells)
 
 
-def stored_summary(path: Path) -> "pl.DataFrame":
-    """The summary as a sweep last wrote it, in any format."""
+def stored_tables(path: Path) -> "dict[str, pl.DataFrame]":
+    """The summary, and the classes and capacities if there are any, as a sweep of any format wrote them."""
     import polars as pl
 
-    manifest = _read_manifest(path)
+    manifest, tables = _read_manifest(path), {}
     if not (path / SUMMARY).exists():
         raise UserError(f"{path} has no {SUMMARY} yet: start its sweep again to finish it")
-    verify(path, {name: checksum for name, checksum in manifest.checksums.items() if name == SUMMARY})
-    try:
-        return pl.read_csv(path / SUMMARY, infer_schema_length=None)
-    except pl.exceptions.PolarsError as error:
-        raise UserError(f"{path / SUMMARY} is damaged: {error}") from error
+    for name in (SUMMARY, *(each for each in ("classes.csv", "capacity.csv") if each in manifest.outputs)):
+        verify(path, {each: checksum for each, checksum in manifest.checksums.items() if each == name})
+        try:
+            tables[name.removesuffix(".csv")] = pl.read_csv(path / name, infer_schema_length=None)
+        except pl.exceptions.PolarsError as error:
+            raise UserError(f"{path / name} is damaged: {error}") from error
+    return tables
 
 
 def _read_manifest(folder: Path) -> _Manifest:

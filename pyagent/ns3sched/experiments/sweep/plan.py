@@ -62,7 +62,7 @@ def _places(sweep: Sweep) -> Iterator[tuple[Point, str, CellPolicy]]:
         available = _baselines_of(points)
         wanted = available if sweep.baselines is None else sweep.baselines
         policies: dict[str, CellPolicy] = {
-            each: Baseline(each) for each in wanted if each.partition("[")[0] in available
+            each: Baseline(each, sweep.tune) for each in wanted if each.partition("[")[0] in available
         }
         unknown = [each for each in unknown if each not in policies]
         for label, policy in others:

@@ -1,8 +1,8 @@
-"""Miss rate against the swept value."""
+"""Miss rates and capacity against the swept value."""
 
 import io
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
+from ns3sched.experiments.sweep.capacity import SATISFIED_SHARE
 from ns3sched.experiments.sweep.folder import SweepFolder
 
 PANELS_A_PAGE = 9
@@ -57,24 +58,58 @@ def panels(
             folder.write_output(f"{name}.{suffix}", content.getvalue())
 
 
-def plot_miss_rates(folder: SweepFolder, summary: pl.DataFrame, axes_keys: Sequence[Sequence[str]]) -> None:
+def plot_miss_rates(
+    folder: SweepFolder, name: str, table: pl.DataFrame, axes_keys: Sequence[Sequence[str]]
+) -> None:
     """Draw a line for each policy along the first axis that varies, and a panel for each of the rest.
 
+    :param table: the summary, or that by class, in which each class has its panels
     :param axes_keys: the keys of each axis of the grid
     """
-    varying = [[key for key in keys if summary[key].n_unique() > 1] for keys in axes_keys]
+    varying = [[key for key in keys if table[key].n_unique() > 1] for keys in axes_keys]
     along, *others = [keys for keys in varying if keys] or [["policy"]]
-    by = ["scenario", *(key for keys in others for key in keys)]
-    groups = summary.partition_by(by, maintain_order=True)
-    policies = summary["policy"].unique(maintain_order=True).to_list()
+    by = ["scenario", *(key for keys in others for key in keys), *({"class"} & set(table.columns))]
+    policies = table["policy"].unique(maintain_order=True).to_list()
+    _draw_pages(folder, name, table, by, lambda axes, rows: _draw_panel(axes, rows, along, policies))
+
+
+def plot_capacity(folder: SweepFolder, satisfied: pl.DataFrame) -> None:
+    """Draw the share of satisfied users against their number, which a policy's capacity is read from."""
+    policies = satisfied["policy"].unique(maintain_order=True).to_list()
+
+    def draw(axes: Axes, rows: pl.DataFrame) -> None:
+        for index, policy in enumerate(policies):
+            own = rows.filter(policy=policy).sort("users")
+            axes.plot(own["users"], 100 * own["satisfied"], gid=policy, **_line_style(index))
+        axes.axhline(100 * SATISFIED_SHARE, color="black", linestyle="--", linewidth=0.8)
+        _scale_x(axes, rows["users"].unique().sort().to_numpy())
+        axes.set(xlabel="users", ylabel="users that meet their target (%)", ylim=(-2, 102))
+
+    _draw_pages(folder, "capacity", satisfied, satisfied.columns[:-3], draw)
+
+
+def _draw_pages(
+    folder: SweepFolder,
+    name: str,
+    table: pl.DataFrame,
+    by: list[str],
+    draw: Callable[[Axes, pl.DataFrame], None],
+) -> None:
+    groups = table.partition_by(by, maintain_order=True)
     for page, first in enumerate(range(0, len(groups), PANELS_A_PAGE), start=1):
         shown = groups[first : first + PANELS_A_PAGE]
-        with panels(folder, "miss-rate" + (f"-{page}" if page > 1 else ""), len(shown)) as drawn:
+        with panels(folder, name + (f"-{page}" if page > 1 else ""), len(shown)) as drawn:
             for axes, rows in zip(drawn, shown, strict=True):
-                _draw_panel(axes, rows, along, policies)
+                draw(axes, rows)
                 axes.set_title(
                     "\n".join([rows["scenario"][0], *(f"{key} = {rows[key][0]}" for key in by[1:])])
                 )
+
+
+def _line_style(index: int) -> dict[str, Any]:
+    """Colours repeat after ten policies, so the next ten are dashed."""
+    style = {"color": f"C{index % 10}", "marker": MARKERS[index % len(MARKERS)]}
+    return style | {"markersize": 3.5, "linewidth": 1.3, "linestyle": ("-", "--", ":")[index // 10 % 3]}
 
 
 def _draw_panel(axes: Axes, rows: pl.DataFrame, along: Sequence[str], policies: list[str]) -> None:
@@ -91,10 +126,14 @@ def _draw_panel(axes: Axes, rows: pl.DataFrame, along: Sequence[str], policies: 
     for index, policy in enumerate(policies):
         own = rows.filter(pl.col("policy") == policy).sort("x")
         rate, low, high = (100 * own[f"miss_rate{end}"].to_numpy() for end in ("", "_low", "_high"))
-        color, marker = f"C{index % 10}", MARKERS[index % len(MARKERS)]
+        style = _line_style(index)
         if len(own):
-            axes.plot(own["x"], rate, color=color, marker=marker, markersize=3.5, linewidth=1.3, gid=policy)
-            axes.errorbar(own["x"], rate, (rate - low, high - rate), fmt="none", color=color, capsize=2)
+            axes.plot(own["x"], rate, gid=policy, **style)
+            axes.errorbar(
+                own["x"], rate, (rate - low, high - rate), fmt="none", color=style["color"], capsize=2
+            )
+    if "target" in rows.columns and rows["target"].n_unique() == 1 and (target := rows["target"][0]):
+        axes.axhline(100 * (1 - target), color="black", linestyle="--", linewidth=0.8, gid="target")
     across = " or ".join(rows["interval_across"].unique().sort(descending=True))
     axes.set_ylabel(f"missed (%), 95% interval across {across}")
     rates = rows["miss_rate"].to_numpy()

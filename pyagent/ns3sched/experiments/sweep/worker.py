@@ -88,9 +88,11 @@ def _play(job: Job, scratch: Path) -> Outcome:
         case _:
             policy = str(results / TRAINING)
             cpu_seconds = _train(job, results / TRAINING)
+    tune = isinstance(cell.policy, Baseline) and cell.policy.tune
     played = play_policies(
         cell.point.scenario,
         {cell.policy_name: policy},
+        tune=tune,
         episodes=cell.episodes,
         seed=cell.seed,
         pool=cell.pool,

@@ -10,6 +10,7 @@ from ns3sched.models.plain import learning as plain
 NETWORKS = plain.NETWORKS | {
     "shared": f"{__package__}.packet_network:PacketNetwork",
     "shared-actor": f"{__package__}.packet_network:PacketNetwork",
+    "classes": f"{__package__}.packet_network:ClassNetwork",
     "places": f"{__package__}.place_network:PlaceNetwork",
     "relu-places": f"{__package__}.place_network:ReluPlaceNetwork",
 }
@@ -28,11 +29,15 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
     worlds = min(max(int(PACKETS_A_STEP / min(max(queued, 1), layout.rows)), LEAST_WORLDS), MOST_WORLDS)
     n_steps = 8 if worlds == MOST_WORLDS else 16
     sizes = {"steps": 4_000_000, "worlds": worlds, "n_steps": n_steps, "batch_size": worlds * n_steps // 4}
-    return sizes | {"network": "shared-actor", "gamma": _gamma(layout)}
+    return sizes | {"network": _network(layout, "shared-actor"), "gamma": _gamma(layout)}
 
 
 def dqn_settings(layout: Layout) -> dict[str, Any]:
-    return {"network": "shared", "gamma": _gamma(layout)}
+    return {"network": _network(layout, "shared"), "gamma": _gamma(layout)}
+
+
+def _network(layout: Layout, otherwise: str) -> str:
+    return "classes" if any(field.name == "class" for field in layout.row_fields) else otherwise
 
 
 def _gamma(layout: Layout) -> float:

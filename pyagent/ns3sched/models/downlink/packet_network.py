@@ -47,3 +47,9 @@ class PacketNetwork(BuiltInNetwork):
         listed = th.cat((self.wait_head(overview), self.send_head(compared.relu_()))).squeeze(1)
         scores = listed.new_zeros(decisions * actions).scatter_(0, cells, listed)
         return scores.view(decisions, actions), self.value_head(overview).squeeze(1)
+
+
+class ClassNetwork(PacketNetwork):
+    """The same, also told each packet's weight and target, and what sending it would cost the others."""
+
+    native_name = "classes"
