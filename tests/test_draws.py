@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import stats
 
 from ns3sched import UserError
 from playing import MS, open_worlds, rows_of, steady_user, trace
@@ -77,3 +78,17 @@ def test_a_trace_of_millions_of_slots_in_one_send_is_refused_with_its_limit():
         pytest.raises(UserError, match="at most 4194304 channel rows"),
     ):
         trace(worlds, "edf")
+
+
+@pytest.mark.parametrize("limits", [{}, {"low": 600, "high": 1500}])
+def test_a_lognormal_has_its_mean_before_the_limits_and_is_held_within_them(limits):
+    user = steady_user(10, {"lognormal": {"mean": 1000, "sigma": 0.5, **limits}}, 5)
+    with open_worlds(downlink(user, packets=20_000)) as worlds:
+        sizes, stated = (
+            trace(worlds, "edf")["packets"]["size_bytes"],
+            worlds.layout.constants["mean_size_bytes"],
+        )
+    shares = (np.arange(100_000) + 0.5) / 100_000
+    expected = stats.lognorm(0.5, scale=1000 * np.exp(-0.125)).ppf(shares).clip(*limits.values() or (0, None))
+    assert stats.ks_2samp(sizes, expected.round()).statistic < 0.012
+    assert stated[0] == pytest.approx(expected.mean(), rel=1e-4)

@@ -38,6 +38,7 @@ def run_json(capsys, *arguments):
 def test_every_baseline_plays_by_default_and_python_gives_what_run_gives(capsys):
     results = run_json(capsys)
     names = {"fifo", "edf", "spt", "channel-edf", "good-only", "last-chance", "random"}
+    names |= {"round-robin", "priority", "pf", "m-lwdf", "exp-pf"}
     assert {result["policy"] for result in results} == names
     assert ns3sched.evaluate("downlink-busy", **SMALL).to_dicts() == results
     least = min(result["miss_rate"] for result in results)

@@ -125,6 +125,7 @@ def test_analyze_gives_the_intervals_of_run_where_a_few_episodes_repeat(recorded
     (run,) = ns3sched.evaluate(recorded(), "edf", **options).to_dicts()
     (analyzed,) = analyze(tmp_path / "trace")["results"]
     assert run["observations"] == 5
+    assert analyzed["classes"][0]["miss_rate_ci95"] == run.pop("classes")[0]["miss_rate_ci95"]
     assert {key: analyzed[key] for key in run} == run
 
 

@@ -5,9 +5,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ns3sched.experiments.classes import ClassTally
 from ns3sched.experiments.comparison import Score, compare
 from ns3sched.experiments.evaluate import EPISODE_ROW
 from ns3sched.experiments.statistics import mean_interval, observations, paired_interval, rate_interval
+from playing import open_worlds
 
 PACKETS = 1000
 RARE = 0.0002
@@ -100,7 +102,10 @@ def test_playing_a_few_distinct_episodes_more_often_tells_no_more():
 def test_counts_beyond_32_bits_keep_their_value():
     rows = np.zeros(2, EPISODE_ROW)
     rows["offered"], rows["on_time"], rows["expired"] = 10**10, 5 * 10**9, 5 * 10**9
-    (result,) = compare([Score.from_episodes("edf", rows)])
+    with open_worlds("streams-busy") as worlds:
+        classes = ClassTally(worlds.layout, len(rows["offered"]))
+    classes.offered[:, 0], classes.missed[:, 0] = rows["offered"], rows["offered"] - rows["on_time"]
+    (result,) = compare([Score.from_episodes("edf", rows, classes, np.inf)])
     assert (result["offered"], result["miss_rate"]) == (2 * 10**10, 0.5)
 
 

@@ -17,6 +17,7 @@ from ns3sched.cli import main
 from ns3sched.errors import UserError
 from ns3sched.traces.folder import open_trace
 from ns3sched.traces.tables import PolicyTables
+from playing import open_worlds
 
 STORED = Path(__file__).with_name("stored")
 
@@ -107,7 +108,8 @@ def test_a_table_of_over_four_billion_rows_can_be_read(tmp_path):
 
 
 def test_counts_of_one_episode_pass_32_bits():
-    tally = Tally("edf", 1, ["overflow"], np.inf)
+    with open_worlds("downlink-busy", 1, {"users.0.count": 1}) as worlds:
+        tally = Tally("edf", worlds.layout, ["overflow"], np.inf)
     times = dict.fromkeys(("arrival_ns", "end_ns", "size_bytes"), 1)
     for packet in (0, 2**32 - 1):
         window = pl.DataFrame({"episode": 0, "packet": [packet], "link": 0, "outcome": 3, **times})

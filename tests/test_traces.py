@@ -51,7 +51,7 @@ def test_a_trace_worked_out_on_paper(tmp_path):
     user = {"trace": tmp_path / "x.csv", "rate_trace": tmp_path / "rates.csv", "trace_start": "first"}
     scenario = {"model": "downlink", "packets": 4, "users": [{**user, "buffer_packets": 1}]}
     _, tables = record(tmp_path / "trace", scenario, "edf", episodes=1)
-    assert tables["packets"].rows() == [
+    assert tables["packets"].drop("class").rows() == [
         ("edf", 0, 0, 0, 1500, 0, 5_000_000, 0, 1_500_000, "on_time"),
         ("edf", 0, 1, 0, 1000, 100, 9_000_100, 2_000_000, 4_000_000, "on_time"),
         ("edf", 0, 2, 0, 10, 1_000_000, 10_000_000, None, 1_000_000, "overflow"),

@@ -363,7 +363,7 @@ def test_many_users_get_fewer_worlds_and_the_same_rollout():
     agent = CPPO("downlink-busy", overrides={"users.0.count": 1025, "load": 4 / 1025})
     agent.env.close()
     assert agent.n_envs * 1025 <= 65_536
-    assert agent.n_envs * agent.n_steps == pytest.approx(4096, rel=0.05)
+    assert agent.n_envs * agent.n_steps == pytest.approx(8192, rel=0.05)
 
 
 def test_episodes_that_it_has_met_are_not_called_fresh(first_format, capsys):

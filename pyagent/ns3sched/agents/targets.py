@@ -8,14 +8,14 @@ import torch as th
 from stable_baselines3.common.callbacks import BaseCallback
 
 from ns3sched.agents.base import Agent
-from ns3sched.experiments.classes import standing
+from ns3sched.experiments.classes import standing, with_margin
 from ns3sched.experiments.evaluate import Played, play_policies
 from ns3sched.experiments.tuning import episodes_to_judge
 from ns3sched.training.checkpoint import Tensors, under
 
 CHECKS = 24
-# The share of its allowed misses that a class is steered to, which leaves room for fresh episodes' luck.
-AIM = 0.6
+# A class is steered to this share of its allowed misses, so that most of the policies tried meet the target.
+AIM = 0.9
 # A class with a target counts for its weight times a factor, which starts here and stays within these.
 FIRST_FACTOR, LEAST_FACTOR, MOST_FACTOR = 4.0, 0.1, 300.0
 GAIN = 0.5
@@ -94,7 +94,7 @@ class TargetSeeker(BaseCallback):
 
     def _steer(self, classes: list[dict[str, Any]]) -> None:
         missed, offered = (np.array([each[key] for each in classes]) for key in ("missed", "offered"))
-        excess = np.nan_to_num(np.log((missed + 1) / (AIM * self._allowed * offered + 1)))
+        excess = np.nan_to_num(np.log((with_margin(missed) + 1) / (AIM * self._allowed * offered + 1)))
         # With a target for every class, the stated weights still say how to spend what is left over.
         least = LEAST_FACTOR if np.isnan(self._allowed).any() else 1
         self._factors = (self._factors * np.exp(GAIN * excess.clip(-1, 1))).clip(least, MOST_FACTOR)

@@ -4,10 +4,10 @@ import contextlib
 import math
 import os
 import threading
-import time
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
+from time import perf_counter
 from typing import TypeVar
 
 Result = TypeVar("Result")
@@ -46,9 +46,9 @@ class TurnTaking:
         if self._until_trial > 0:
             self._until_trial -= 1
             return self._confined(exchange) if self._core else exchange()
-        start = time.perf_counter()
+        start = perf_counter()
         result = self._confined(exchange) if self._core else exchange()
-        self._seconds.append(time.perf_counter() - start)
+        self._seconds.append(perf_counter() - start)
         if len(self._seconds) == self.TRIAL:
             self._switch()
         elif len(self._seconds) == 2 * self.TRIAL:

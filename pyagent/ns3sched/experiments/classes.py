@@ -73,6 +73,11 @@ def meets(miss_rate: Any, target: Any) -> Any:
     return miss_rate <= 1 - target + _ROUNDING
 
 
+def with_margin(misses: Any) -> Any:
+    """What fresh episodes may give: a policy that was chosen from many has had some luck."""
+    return 1.05 * misses + 4 * misses**0.5
+
+
 def standing(classes: Sequence[Figures]) -> tuple[float, float]:
     """What ranks policies for tuning and training: the less the better.
 
@@ -81,8 +86,6 @@ def standing(classes: Sequence[Figures]) -> tuple[float, float]:
     shortfall = 0.0
     for each in classes:
         if each["target"] and each["missed"]:
-            # The chosen policy is one of many tried on these episodes, so it has had some luck.
-            pessimistic = (each["missed"] + 3 * each["missed"] ** 0.5) / each["offered"]
-            shortfall += max(np.log(pessimistic / (1 - each["target"])), 0)
+            shortfall += max(np.log(with_margin(each["missed"]) / each["offered"] / (1 - each["target"])), 0)
     rest = [each for each in classes if not each["target"]] or classes
     return shortfall, sum(each["weight"] * each["missed"] for each in rest)

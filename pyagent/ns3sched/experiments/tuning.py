@@ -49,7 +49,7 @@ def tuned(worlds: Worlds, baseline: str, seed: int) -> str:
                 if judged(spelled(best | {attribute: value})) < judged(spelled(best)):
                     best[attribute] = value
 
-    for attribute in [*best] * 2:
+    for attribute in [*best, *best][: 2 * len(best) - 1]:
         improve(attribute, COARSE)
     for factor in FINE_FACTORS:
         for attribute in best:

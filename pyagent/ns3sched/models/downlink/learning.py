@@ -27,13 +27,16 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
         layout.constants["mean_rate_pps"] @ layout.constants["mean_deadline_slots"] * layout.slot_ns / 1e9
     )
     worlds = min(max(int(PACKETS_A_STEP / min(max(queued, 1), layout.rows)), LEAST_WORLDS), MOST_WORLDS)
-    n_steps = 8 if worlds == MOST_WORLDS else 16
-    sizes = {"steps": 4_000_000, "worlds": worlds, "n_steps": n_steps, "batch_size": worlds * n_steps // 4}
-    return sizes | {"network": _network(layout, "shared-actor"), "gamma": _gamma(layout)}
+    sizes: dict[str, Any] = {"worlds": worlds, "n_steps": 16, "batch_size": 4 * worlds}
+    if worlds == MOST_WORLDS:
+        # With short queues most of the time goes on calls, so there are half as many, each twice as large.
+        sizes = {"worlds": 2 * worlds, "n_steps": 8, "batch_size": 4 * worlds, "learning_rate": 0.007}
+    return sizes | {"steps": 4_000_000, "network": _network(layout, "shared-actor"), "gamma": _gamma(layout)}
 
 
 def dqn_settings(layout: Layout) -> dict[str, Any]:
-    return {"network": _network(layout, "shared"), "gamma": _gamma(layout)}
+    sizes = {"worlds": 512, "learning_rate": 0.003, "return_steps": 5}
+    return sizes | {"network": _network(layout, "shared"), "gamma": _gamma(layout)}
 
 
 def _network(layout: Layout, otherwise: str) -> str:
