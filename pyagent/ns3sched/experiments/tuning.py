@@ -2,7 +2,7 @@
 
 import functools
 import math
-from contextlib import suppress
+from itertools import product, zip_longest
 
 from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import Worlds
@@ -12,6 +12,7 @@ from ns3sched.experiments.classes import ClassTally, standing
 # Attributes are times in slots, or exponents: each is tried over this whole range, and then more finely.
 COARSE = [0.0, *(2.0**power for power in range(-2, 13))]
 FINE_FACTORS = [2 ** (1 / 2**step) for step in range(1, 5)]
+SCREENING, FINALISTS = 12, 8
 # Enough for so many of the misses that the strictest target allows, within these numbers of packets.
 ALLOWED_MISSES, LEAST_PACKETS, MOST_PACKETS = 300, 100_000, 1_500_000
 
@@ -33,25 +34,38 @@ def tuned(worlds: Worlds, baseline: str, seed: int) -> str:
         if not any(each.startswith(f"{attribute}=") for each in given)
     }
 
+    if not best:
+        return baseline
+
     def spelled(values: dict[str, float]) -> str:
         return f"{name}[{'|'.join([*given, *(f'{key}={value:.3g}' for key, value in values.items())])}]"
 
     @functools.cache
-    def judged(policy: str) -> tuple[float, float]:
-        tally = ClassTally(layout, episodes := episodes_to_judge(layout))
-        for batch in worlds.play(policy, seed, "train", episodes=episodes):
-            tally.add_finished(batch)
+    def judged(policy: str, episodes: int) -> tuple[float, float]:
+        tally = ClassTally(layout, episodes)
+        try:
+            for batch in worlds.play(policy, seed, "train", episodes=episodes):
+                tally.add_finished(batch)
+        except UserError:  # out of an attribute's range
+            return math.inf, math.inf
         return standing(tally.counts())
 
-    def improve(attribute: str, values: list[float]) -> None:
-        for value in values:
-            with suppress(UserError):  # out of the attribute's range
-                if judged(spelled(best | {attribute: value})) < judged(spelled(best)):
-                    best[attribute] = value
+    def ranked(tries: list[dict[str, float]], episodes: int) -> list[dict[str, float]]:
+        return sorted(tries, key=lambda values: judged(spelled(values), episodes))
 
-    for attribute in [*best, *best][: 2 * len(best) - 1]:
-        improve(attribute, COARSE)
+    episodes, attributes = episodes_to_judge(layout), list(best)
+    # Attributes act together, so two at a time go through a grid, at first on a few episodes.
+    for pair in zip_longest(attributes[::2], attributes[1::2]):
+        names = list(filter(None, pair))
+        grid = [best | dict(zip(names, each, strict=True)) for each in product(COARSE, repeat=len(names))]
+        finalists = ranked(grid, math.ceil(episodes / SCREENING))[:FINALISTS]
+        best = ranked([best, *finalists], episodes)[0]
     for factor in FINE_FACTORS:
-        for attribute in best:
-            improve(attribute, [best[attribute] / factor, best[attribute] * factor])
-    return spelled(best) if best else baseline
+        while True:
+            nearby = [
+                best | {each: best[each] * step} for each in attributes for step in (1 / factor, factor)
+            ]
+            if (found := ranked([best, *nearby], episodes)[0]) is best:
+                break
+            best = found
+    return spelled(best)
