@@ -39,9 +39,11 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in PAGES[0].read_text()] == []
 
 
-@pytest.mark.parametrize("scenario", ["downlink-busy", "streams-busy"])
-def test_the_observation_tables_are_the_simulators(scenario):
-    with open_worlds(scenario) as worlds:
+@pytest.mark.parametrize(
+    ("scenario", "keys"), [("downlink-busy", {"users.0.weight": 2}), ("streams-busy", {})]
+)
+def test_the_observation_tables_are_the_simulators(scenario, keys):
+    with open_worlds(scenario, 1, keys) as worlds:
         fields = worlds.layout.header_fields + worlds.layout.row_fields
     text = (ROOT / "docs/python.md").read_text()
     for field in fields:

@@ -64,12 +64,12 @@ def _is_python_file(text: str) -> bool:
     return text.rpartition(":")[0].lower().endswith(".py")
 
 
-def whatif_commands(trace: Trace) -> dict[str, str | None]:
-    """By policy, how its command in the trace's folder begins. None can replay a Python object."""
+def whatif_options(trace: Trace) -> dict[str, str | None]:
+    """By policy, the options that name it to ``whatif``, for a shell. None can replay a Python object."""
     simulator = ["--simulator", Path(trace.simulator).name] if trace.simulator else []
     words = _words(trace)
     return {
-        name: source and shlex.join(["ns3sched", "whatif", ".", f"--policy={words[name]}", *simulator])
+        name: source and shlex.join([f"--policy={words[name]}", *simulator])
         for name, source in trace.sources.items()
     }
 
