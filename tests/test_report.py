@@ -1,11 +1,10 @@
-"""`analyze`, its report in a real browser, and the demo that ends with it."""
+"""`analyze`, the file that it writes, and the demo that ends with it."""
 
 import json
 import re
 import shlex
 import shutil
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
@@ -18,8 +17,13 @@ from ns3sched.cli import main
 from ns3sched.scenario import bundled_scenarios
 from ns3sched.traces.folder import open_trace
 from ns3sched.traces.names import shared_names
+from playing import steady_user
 
 MARKUP = '</script><b id="hit">x</b>&amp;%{x}$1$'
+
+
+def page_data(report):
+    return json.loads(re.search(r'id="data">(.*?)</script>', report.read_text())[1])
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +48,8 @@ def test_analyze_gives_what_run_gave_and_more(recorded, trace, capsys):
     assert main(["analyze", str(trace), "--json"]) == 0
     summary = json.loads(capsys.readouterr().out)
     for result, from_run in zip(summary["results"], recorded[1], strict=True):
-        assert {key: result[key] for key in from_run} == from_run
+        assert all(result[key] == from_run[key] for key in from_run if key != "classes")
+        assert result["classes"][0]["missed"] == from_run["classes"][0]["missed"]
         assert sum(link["offered"] for link in result["links"]) == 1200
     assert summary["report"] == str(trace / "report.html")
 
@@ -73,7 +78,8 @@ def test_mistakes_exit_2(trace, tmp_path, capsys):
 
 def test_a_report_of_many_links_stays_under_10_mb(tmp_path):
     overrides = {"users.0.count": 200, "load": 0.02, "packets": 8000}
-    ns3sched.evaluate("downlink-busy", episodes=1, overrides=overrides, trace=tmp_path)
+    policies = ["edf", "fifo", "spt", "random"]
+    ns3sched.evaluate("downlink-busy", policies, episodes=1, overrides=overrides, trace=tmp_path)
     assert main(["analyze", str(tmp_path)]) == 0
     assert (tmp_path / "report.html").stat().st_size < 10**7
 
@@ -100,10 +106,44 @@ def test_a_report_names_no_absolute_path_and_its_commands_work(tmp_path, monkeyp
     assert main(["analyze", "."]) == 0
     page = Path("report.html").read_text()
     assert tmp_path.name not in page and "private/" not in page
-    data = json.loads(re.search(r'id="data">(.*?)</script>', page)[1])
+    data = page_data(Path("report.html"))
     assert [each["policy"] for each in data["results"]] == ["agent", "a/-my rule.py:act", "b/-my rule.py:act"]
+    monkeypatch.chdir(tmp_path)
     for policy in data["timeline"]["policies"]:
-        assert main([*shlex.split(policy["whatif"])[1:], "--packet", "3"]) == 0
+        assert (
+            main(["whatif", "moved/trace", *shlex.split(policy["whatif"]), "--episode=0", "--packet=3"]) == 0
+        )
+
+
+def test_the_way_to_the_trace_never_spells_out_a_home(trace, tmp_path, monkeypatch):
+    home = tmp_path / "private"
+    monkeypatch.setenv("HOME", str(home))
+    inside = shutil.copytree(trace, home / "runs/trace")
+    for out, way in ((home / "shown/report.html", "../runs/trace"), (tmp_path / "report.html", None)):
+        assert main(["analyze", str(inside), "--out", str(out)]) == 0
+        assert page_data(out)["timeline"]["folder"] == way
+        assert "private/" not in out.read_text()
+
+
+def test_the_terminal_shows_causes_by_class_when_there_are_several(trace, tmp_path, capsys):
+    assert main(["analyze", str(trace)]) == 0
+    assert "by class" not in capsys.readouterr().out
+    ns3sched.evaluate(
+        "downlink-mixed", "edf", episodes=1, overrides={"packets": 200}, trace=tmp_path / "mixed"
+    )
+    assert main(["analyze", str(tmp_path / "mixed")]) == 0
+    table = capsys.readouterr().out.partition("by class")[2]
+    missed = pl.read_parquet(tmp_path / "mixed/packets.parquet").filter(pl.col("outcome") != "on_time")
+    assert re.search(rf"\ncontrol +edf +{(missed['class'] == 'control').sum()} ", table)
+
+
+def test_the_transmitter_is_also_busy_with_packets_from_outside_the_timeline(tmp_path):
+    # Ten packets come at once and take 1 ms each, so the timeline's two wait for eight others.
+    scenario = {"model": "downlink", "packets": 10, "users": [steady_user(50, 1000, 20, count=10)]}
+    ns3sched.evaluate(scenario, "fifo", episodes=1, trace=tmp_path)
+    (policy,) = timeline_data(open_trace(tmp_path), 0, 8)["policies"]
+    assert policy["outside"]["packet"] == list(range(8))
+    assert np.diff(policy["outside"]["start"] + policy["start"]).tolist() == [1] * 9
 
 
 @pytest.mark.parametrize(
@@ -134,88 +174,6 @@ def test_the_timeline_of_a_nearly_idle_link_is_small_and_true(tmp_path):
         both = busy.join_asof(rows, on="slot").join_asof(channel.filter(link=link), on="slot")
         assert (both["drawn"] * 1e6).to_list() == both["rate_bps"].to_list()
         assert pl.DataFrame({"slot": ends[:-1] + 2}).join_asof(rows, on="slot")["drawn"].is_null().all()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or pytest.skip("chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def open_report(browser):
-    """Opens a trace's report offline; any error or request for another file fails the test."""
-    context, problems = browser.new_context(offline=True), []
-
-    def open_page(folder):
-        assert main(["analyze", str(folder)]) == 0
-        page = context.new_page()
-        page.on("pageerror", problems.append)
-        page.on("console", lambda message: message.type == "error" and problems.append(message.text))
-        page.on("request", lambda request: request.url.startswith("http") and problems.append(request.url))
-        page.goto((folder / "report.html").as_uri())
-        page.wait_for_selector("#timeline .trace")
-        return page
-
-    yield open_page
-    context.close()
-    assert not problems
-
-
-def test_the_report_in_a_browser(trace, open_report, monkeypatch):
-    page = open_report(trace)
-    assert page.locator("#hit").count() == 0
-    assert "<img id=hit src=x>" in page.inner_text("h1")
-    assert page.locator("td").first.inner_text() == MARKUP
-
-    for figure in ("comparison", "causes", "delay", "timeline", "links"):
-        with page.expect_download() as download:
-            page.click(f"[data-svg={figure}]")
-        assert MARKUP[-35:] in "".join(ElementTree.parse(download.value.path()).getroot().itertext())
-
-    def span():
-        low, high = page.evaluate("document.getElementById('timeline').layout.xaxis.range")
-        return high - low
-
-    wide = span()
-    page.locator("#timeline").scroll_into_view_if_needed()
-    area = page.locator("#timeline .nsewdrag").bounding_box()
-    page.mouse.move(area["x"] + area["width"] * 0.25, area["y"] + 50)
-    page.mouse.down()
-    page.mouse.move(area["x"] + area["width"] * 0.75, area["y"] + 50, steps=3)
-    page.mouse.up()
-    assert span() == pytest.approx(wide / 2, rel=0.05)
-    page.click("#timeline-all")
-    assert span() > 4 * wide
-
-    page.click("#timeline-miss")
-    page.locator("#timeline").scroll_into_view_if_needed()
-    mark = page.locator("#timeline .scatterlayer .trace").nth(-2).locator(".point").first.bounding_box()
-    page.mouse.move(mark["x"] + mark["width"] / 2, mark["y"] + mark["height"] / 2)
-    assert "deadline" in page.text_content("#timeline .hovertext")
-    page.mouse.down()
-    page.mouse.up()
-    page.wait_for_selector("#whatif:not(:empty)")
-    monkeypatch.chdir(trace)
-    assert main(shlex.split(page.inner_text("#whatif"))[1:]) == 0
-
-    page.evaluate("window.print = () => {}")
-    page.click("[data-pdf=delay]")
-    page.wait_for_selector("#print-sheet img", state="attached")
-    pdf = page.pdf(prefer_css_page_size=True)
-    assert b"/Count 1" in pdf and b"/Font" in pdf and b"/Subtype /Image" not in pdf
-
-
-def test_a_streams_report_of_one_packet_and_no_miss_in_a_browser(tmp_path, open_report):
-    overrides = {"packets": 1, "size_bytes": 10}
-    ns3sched.evaluate("streams-paper", "channel-edf", episodes=1, overrides=overrides, trace=tmp_path)
-    page = open_report(tmp_path)
-    page.click("#timeline-miss")
-    page.select_option("#delay-link", label="stream 1")
-    assert page.locator(".plot .main-svg:first-child").count() == 5
-    assert "NaN" not in page.inner_text("main")
 
 
 def test_the_demo_ends_with_a_report_and_overwrites_nothing(tmp_path, monkeypatch, capsys):

@@ -7,13 +7,14 @@ import polars as pl
 
 from ns3sched.analysis.causes import find_causes
 from ns3sched.traces.folder import Trace
-from ns3sched.traces.names import whatif_commands
-from ns3sched.traces.tables import PolicyTables, Window, one
+from ns3sched.traces.names import whatif_options
+from ns3sched.traces.tables import NEVER, PolicyTables, Window, one
 
 # These bound the report's size, whatever the trace's.
 MOST_PACKETS = 2_000
 MOST_PACKETS_OF_ALL_POLICIES = 20_000
 MOST_CHANNEL_ROWS = 80_000
+MOST_OUTSIDE_SENDS = 300
 # The channel table may skip any idle stretch that is longer.
 IDLE_SLOTS = 1_000
 
@@ -25,7 +26,11 @@ def timeline_data(trace: Trace, episode: int, first_packet: int) -> dict[str, An
     count = max(1, min(MOST_PACKETS, MOST_PACKETS_OF_ALL_POLICIES // len(tables), fitting))
     window = Window(one(episode), range(trace.layout.packets)[first_packet:][:count])
     played = [each.packets(window) for each in tables]
-    commands = whatif_commands(trace)
+    options = whatif_options(trace)
+    first_ns = played[0]["arrival_ns"][0]
+    last_ns = max(
+        packets.select(pl.max_horizontal("end_ns", "deadline_ns").max()).item() for packets in played
+    )
     return {
         "episode": episode,
         "slot": trace.layout.slot_ns / 1e6,
@@ -34,20 +39,34 @@ def timeline_data(trace: Trace, episode: int, first_packet: int) -> dict[str, An
         "size_bytes": played[0]["size_bytes"].to_list(),
         "arrival": _milliseconds(played[0]["arrival_ns"]),
         "deadline": _milliseconds(played[0]["deadline_ns"]),
-        "links": trace.layout.links,
+        "link_classes": trace.layout.link_classes.tolist(),
+        "class_names": [each.name for each in trace.layout.classes],
         "strip": _strip(trace, tables, window, played),
         "policies": [
             {
-                "link": packets["link"].to_list(),
-                "start": _milliseconds(packets["start_ns"]),
-                "end": _milliseconds(packets["end_ns"]),
+                **_sends(packets),
                 "outcome": packets["outcome"].to_list(),
                 "cause": find_causes(trace.analysis, each, window, packets).tolist(),
-                "whatif": commands[policy] and f"{commands[policy]} --episode {episode}",
+                "outside": _sends_outside(each, window, range(first_ns, last_ns)),
+                "whatif": options[policy],
             }
             for policy, each, packets in zip(trace.policies, tables, played, strict=True)
         ],
     }
+
+
+def _sends(packets: pl.DataFrame) -> dict[str, Any]:
+    times = {name: _milliseconds(packets[f"{name}_ns"]) for name in ("start", "end")}
+    return {"link": packets["link"].to_list(), **times}
+
+
+def _sends_outside(tables: PolicyTables, window: Window, times_ns: range) -> dict[str, Any]:
+    """Other packets that were on the air at these times, without which the transmitter would look idle."""
+    on_air = {"start_ns": range(times_ns.stop), "end_ns": range(times_ns.start, NEVER)}
+    rows = tables.rows("packets", "packet", "link", *on_air, episode=window.episodes, **on_air)
+    rows = rows.filter(~pl.col("packet").is_between(window.packets[0], window.packets[-1]))
+    rows = rows.sort("start_ns", "packet").head(MOST_OUTSIDE_SENDS)
+    return {"packet": rows["packet"].to_list(), **_sends(rows)}
 
 
 def _strip(

@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from ns3sched.analysis.cells import cause_cells, service_cells
+    from ns3sched.analysis.cells import by_class, by_policy, cause_cells, service_cells
     from ns3sched.analysis.report import analyze
 
     summary = analyze(args.folder, out=args.out, episode=args.episode, first_packet=args.first_packet)
@@ -36,10 +36,11 @@ def execute(args: argparse.Namespace) -> None:
         return
     results = summary["results"]
     print_comparison(summary, results)
-    for title, cells in (
-        ("Misses by cause, and runs of consecutive misses on a link", cause_cells),
-        ("Goodput, delay of delivered packets, and fairness of the links' on-time shares", service_cells),
-    ):
-        print(f"\n{title}\n")
-        print_table([{"policy": result["policy"], **cells(result)} for result in results])
+    print("\nMisses by cause, and runs of consecutive misses on a link\n")
+    print_table(by_policy(results, cause_cells))
+    if len(results[0]["classes"]) > 1:
+        print("\nThe same by class\n")
+        print_table(by_class(results, cause_cells), text_columns=2)
+    print("\nGoodput, delay of delivered packets, and fairness of the links' on-time shares\n")
+    print_table(by_policy(results, service_cells))
     print(f"\nEach link's figures, the plots and a timeline are in {summary['report']}")

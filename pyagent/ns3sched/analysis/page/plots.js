@@ -1,22 +1,43 @@
-// What every figure shares: the data, the look, and saving.
+// What every figure shares: the data, names, and the look.
 
 const element = (id) => document.getElementById(id);
 const data = JSON.parse(element("data").textContent);
+const { results, timeline } = data;
 
 const INK = "#1c2128";
 const GRID = "#e6e9ed";
-// Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and symbols do it in grey.
-const POLICY_COLORS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#6b7280"];
-const DASHES = ["solid", "dash", "dot", "dashdot", "longdash"];
-const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down", "cross"];
+// The first six colours are Okabe and Ito's. The lists' lengths share no factor, so no pairing repeats soon.
+const POLICY_COLORS = [
+  "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#9a4fd6",
+  "#882255", "#999933", "#8b949e", "#332288", "#8c510a", "#ee3377",
+];
+const DASHES = ["solid", "9px,4px", "2px,3px", "9px,3px,2px,3px", "16px,4px"];
+const SYMBOLS = ["circle", "square", "diamond", "triangle-up", "triangle-down", "cross", "x"];
 
-const policyColor = (index) => POLICY_COLORS[index % POLICY_COLORS.length];
+// Styles go by rank, so the best policies get those that differ most.
+function policyStyle(policy) {
+  const pick = (styles) => styles[data.ranking.indexOf(policy) % styles.length];
+  return { color: pick(POLICY_COLORS), dash: pick(DASHES), symbol: pick(SYMBOLS) };
+}
+
+const classOf = (link) => timeline.class_names[timeline.link_classes[link]];
+const linkName = (link) => `${data.link_kind} ${link}` + (data.shows_classes ? ` (${classOf(link)})` : "");
+const chosenText = (menu) => element(menu).selectedOptions[0].textContent;
+
+// An option's value is its place in the menu.
+function addOptions(menu, title, names) {
+  const group = Object.assign(document.createElement("optgroup"), { label: title });
+  const parent = title && names.length ? element(menu).appendChild(group) : element(menu);
+  for (const name of names) parent.append(new Option(name, element(menu).length));
+}
 
 // Plotly reads tags in its labels, and a name is the user's text.
-function label(name) {
+const escaped = (text) => text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+
+function label(name, longest = 40) {
   const characters = [...name];
-  const short = characters.length > 36 ? "\u2026" + characters.slice(-35).join("") : name;
-  return short.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  if (characters.length > longest) characters.splice(longest / 2, characters.length - longest + 1, "\u2026");
+  return escaped(characters.join(""));
 }
 
 function axis(title, settings = {}) {
@@ -33,7 +54,10 @@ function axis(title, settings = {}) {
   };
 }
 
-function draw(id, traces, layout) {
+// By figure, what it shows. The page's headings and menus say so too, but a saved figure has neither.
+const subjects = {};
+
+function draw(id, subject, traces, layout) {
   const common = {
     font: { family: "Helvetica, Arial, sans-serif", size: 13, color: INK },
     margin: { l: 10, r: 16, t: 10, b: 10 },
@@ -42,30 +66,7 @@ function draw(id, traces, layout) {
     hoverlabel: { bgcolor: "white", font: { color: INK }, namelength: -1 },
   };
   const options = { displayModeBar: false, responsive: true, showTips: false, doubleClick: id === "timeline" ? false : "reset" };
+  subjects[id] = subject;
   element(id).style.height = `${layout.height}px`;
   return Plotly.react(id, traces, { ...common, ...layout }, options);
-}
-
-function imageOptions(id) {
-  return { format: "svg", filename: id, width: element(id).clientWidth, height: element(id).clientHeight };
-}
-
-// The browser writes the PDF: it prints the figure alone, as vectors, on a page of the figure's size.
-async function printFigure(id) {
-  const options = imageOptions(id);
-  const image = new Image(options.width, options.height);
-  image.src = await Plotly.toImage(id, options);
-  await image.decode();
-  const page = document.createElement("style");
-  page.textContent = `@page { size: ${options.width}px ${options.height + 1}px; margin: 0 }`;
-  element("print-sheet").replaceChildren(page, image);
-  window.print();
-}
-
-window.addEventListener("afterprint", () => element("print-sheet").replaceChildren());
-for (const button of document.querySelectorAll("[data-svg]")) {
-  button.onclick = () => Plotly.downloadImage(button.dataset.svg, imageOptions(button.dataset.svg));
-}
-for (const button of document.querySelectorAll("[data-pdf]")) {
-  button.onclick = () => printFigure(button.dataset.pdf);
 }
