@@ -17,6 +17,7 @@ import safetensors.torch
 from stable_baselines3.common.callbacks import BaseCallback
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+from ns3sched import evaluate
 from ns3sched.agents import CPPO, recorder
 from ns3sched.agents.trained import load_policy
 from ns3sched.agents.training import train
@@ -364,6 +365,14 @@ def test_many_users_get_fewer_worlds_and_the_same_rollout():
     agent.env.close()
     assert agent.n_envs * 1025 <= 65_536
     assert agent.n_envs * agent.n_steps == pytest.approx(8192, rel=0.05)
+
+
+def test_a_short_budget_gets_fewer_worlds_and_still_learns(tmp_path):
+    train("downlink-busy", "cppo", tmp_path, steps=20_000, plot=False, progress=False)
+    settings = TrainingFolder(tmp_path).manifest()["settings"]
+    assert (settings["worlds"], settings["batch_size"]) == (78, 156)
+    agent, rule = evaluate("downlink-busy", [tmp_path, "channel-edf"], episodes=20)["miss_rate"]
+    assert agent < 0.7 * rule
 
 
 def test_episodes_that_it_has_met_are_not_called_fresh(first_format, capsys):

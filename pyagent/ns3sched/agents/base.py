@@ -130,7 +130,8 @@ class Agent(BaseAlgorithm):
         check_agent(self.name, self.preset, changes, layout.model)
         if isinstance(network := changes.get("network"), type):
             changes = changes | {"network": network_class(network, layout.model).setting}
-        return settings_class(self.name).from_preset(self.name, self.preset, layout).changed(changes)
+        preset = settings_class(self.name).from_preset(self.name, self.preset, layout)
+        return preset.for_budget(changes.get("steps", preset.steps)).changed(changes)
 
     def _open(self, source: ScenarioSource, changes: dict[str, Any], **options: Any) -> VecEnv:
         scenario = load_scenario(source, options.pop("overrides", None))

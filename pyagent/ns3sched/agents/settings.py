@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from ns3sched.bridge.layout import Layout
 
 Share = Annotated[float, Field(ge=0, le=1)]
+STEPS_A_WORLD, FEWEST_WORLDS = 256, 16
 
 
 class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False, defer_build=True):
@@ -53,6 +54,11 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
                 name, value = str(fault["loc"][0]), fault["input"]
                 if fault["type"] != "missing" and not (name == "network" and isinstance(value, type)):
                     raise UserError(f"setting {name} = {value!r}: {fault['msg']}") from None
+
+    def for_budget(self, steps: int) -> Self:
+        """A short budget gets fewer worlds, or it would end after a handful of updates."""
+        worlds = min(self.worlds, max(steps // STEPS_A_WORLD, FEWEST_WORLDS))
+        return self.model_copy(update={"worlds": worlds})
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A copy with these changes, which :meth:`check` has passed."""

@@ -95,6 +95,8 @@ def train(
             asked = {"agent": agent, "preset": preset, "seed": seed} | settings
             scenario, settings = _as_recorded(folder, recorded, scenario, asked, worlds_options)
             preset, seed = recorded["preset"], recorded["seed"]
+        elif budget and budget.unit == "steps":
+            settings["steps"] = math.ceil(budget.amount)
         learner = agent_class(agent)(
             scenario, preset=preset or "tuned", seed=seed or 0, settings=settings, **worlds_options
         )

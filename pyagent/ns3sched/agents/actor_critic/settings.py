@@ -88,6 +88,11 @@ class ActorCriticSettings(Settings, frozen=True):
         term = "paper" if is_paper else "all-actions"
         return cls.model_validate(values | {"counterfactual": term if agent in ("cppo", "ca2c") else "none"})
 
+    def for_budget(self, steps: int) -> Self:
+        """The batches shrink with the worlds."""
+        fitted = super().for_budget(steps)
+        return fitted.model_copy(update={"batch_size": self.batch_size * fitted.worlds // self.worlds})
+
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A change to the worlds alone keeps the rollout's size, which the other settings are made for."""
         n_steps = max(self.n_steps * self.worlds // changes.get("worlds", self.worlds), 1)
