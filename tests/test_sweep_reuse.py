@@ -212,12 +212,12 @@ def test_a_stored_sweep_shows_its_table_and_loses_nothing_when_started_again(
 
     with contextlib.chdir(shutil.copytree(STORED / number, "stored")):
         before, (stored,) = contents("sweep"), pl.read_csv("sweep/summary.csv").to_dicts()
-        assert results("sweep") == {"results": [stored]}
+        assert results("sweep")["results"] == [stored]
         assert contents("sweep") == before
         for cell in Path("sweep/cells").iterdir():
             assert ns3sched.load_scenario(cell / "scenario.toml").recordings
 
         again = results("sweep.toml", "--out", "sweep", "--scheduler", scheduler)
         assert (again["played"], again["results"][0]["on_time"]) == (stored["seeds"], stored["on_time"])
-        assert results("sweep/earlier/1") == {"results": [stored]}
+        assert results("sweep/earlier/1")["results"] == [stored]
         assert before.items() <= (contents("sweep") | contents("sweep/earlier/1")).items()

@@ -91,7 +91,7 @@ SLOW = {"slot_ms": 0.25, "users.0.p_good_to_bad": 0.05, "users.0.p_bad_to_good":
 
 
 def test_tuning_beats_the_defaults_on_fresh_episodes_and_names_what_it_found(monkeypatch):
-    monkeypatch.setattr("ns3sched.experiments.tuning.LEAST_PACKETS", 10_000)
+    monkeypatch.setattr("ns3sched.experiments.tuning.LEAST_PACKETS", 60_000)
     options = {"overrides": SLOW, "episodes": 40}
     tuned = ns3sched.evaluate("downlink-busy", ["last-chance", "edf"], tune=True, **options)
     name = tuned["policy"][0]

@@ -29,5 +29,7 @@ else()
   ns3sched_unify(${library})
 endif()
 if(suites AND TARGET "${test${NS3SCHED_MODULE}}")
-  target_link_libraries(${test${NS3SCHED_MODULE}} ns3sched-simulator)
+  # Linking ns3sched-simulator would pass its objects on to the tree's test runner, a second time.
+  target_sources(${test${NS3SCHED_MODULE}} PRIVATE $<TARGET_OBJECTS:ns3sched-gym>)
+  target_link_libraries(${test${NS3SCHED_MODULE}} ns3sched-ns3 ns3sched-messages)
 endif()
