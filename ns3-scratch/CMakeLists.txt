@@ -31,7 +31,7 @@ include(cmake/messages.cmake)
 include(cmake/policy.cmake)
 
 # A module's headers are all "ns3/NAME.h", whichever folder holds them.
-file(GLOB headers CONFIGURE_DEPENDS model/*.h helper/*.h gym/*.h policy/*.h)
+file(GLOB headers CONFIGURE_DEPENDS model/*.h helper/*.h gym/*.h lte/*.h policy/*.h)
 foreach(header ${headers})
   get_filename_component(name ${header} NAME)
   file(CONFIGURE OUTPUT include/ns3/${name} CONTENT "#include \"${header}\"\n")
@@ -85,6 +85,7 @@ if(NS3SCHED_MODULE)
   set(program ns3sched-sim) # the module's library may have the shorter name
 endif()
 ns3sched_add_program(${program} SOURCES $<TARGET_OBJECTS:ns3sched-main> LIBRARIES ns3sched-simulator)
+include(cmake/lte.cmake)
 
 foreach(folder ${extra_folders})
   add_subdirectory(${folder})

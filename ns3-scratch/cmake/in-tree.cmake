@@ -15,16 +15,26 @@ else()
   set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 endif()
 
-# A program is left out if the tree was configured without one of its MODULES.
+# The modules' libraries, or nothing if the tree was configured without one of them.
+function(ns3sched_find_modules result)
+  set(libraries)
+  foreach(module ${ARGN})
+    if(NOT TARGET "${lib${module}}")
+      set(libraries)
+      break()
+    endif()
+    list(APPEND libraries ${lib${module}})
+  endforeach()
+  set(${result} ${libraries} PARENT_SCOPE)
+endfunction()
+
 function(ns3sched_add_program name)
   cmake_parse_arguments(PROGRAM "" "" "SOURCES;LIBRARIES;MODULES" ${ARGN})
-  foreach(module ${PROGRAM_MODULES})
-    if(NOT TARGET "${lib${module}}")
-      message(STATUS "Leaving out ${name}, which needs the module ${module}")
-      return()
-    endif()
-    list(APPEND PROGRAM_LIBRARIES ${lib${module}})
-  endforeach()
+  ns3sched_find_modules(libraries ${PROGRAM_MODULES})
+  if(PROGRAM_MODULES AND NOT libraries)
+    message(STATUS "Leaving out ${name}, which needs the modules ${PROGRAM_MODULES}")
+    return()
+  endif()
   # `./ns3 run` expects the folder in a target's name wherever the path holds the word "scratch".
   file(RELATIVE_PATH folder ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_SOURCE_DIR})
   set(naming)
@@ -35,7 +45,7 @@ function(ns3sched_add_program name)
   build_exec(
     EXECNAME ${name} ${naming}
     SOURCE_FILES ${PROGRAM_SOURCES}
-    LIBRARIES_TO_LINK ${PROGRAM_LIBRARIES}
+    LIBRARIES_TO_LINK ${PROGRAM_LIBRARIES} ${libraries}
     EXECUTABLE_DIRECTORY_PATH ${CMAKE_OUTPUT_DIRECTORY}/${folder}
     IGNORE_PCH
   )

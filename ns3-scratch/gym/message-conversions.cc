@@ -26,6 +26,8 @@ ReadSettings(const ns3sched::Scenario& message)
         ReadBytes(recording.second.size_bytes(), columns.sizeBytes);
         ReadBytes(recording.second.deadline_ns(), columns.deadlineNs);
         ReadBytes(recording.second.rate_bps(), columns.rateBps);
+        ReadBytes(recording.second.snr_mdb(), columns.snrMdb);
+        ReadBytes(recording.second.cqi(), columns.cqi);
     }
     return settings;
 }

@@ -62,7 +62,9 @@ class TableWriter
 
 TraceRecorder::TraceRecorder(const Network& network, int64_t episode)
     : m_episode(episode),
-      m_linkColumns(network.channel->GetColumns())
+      m_channel{"channel", network.channel->GetColumns()},
+      m_events{network.transmitter->GetEventTable().name,
+               network.transmitter->GetEventTable().columns}
 {
     m_connections.Connect(network.transmitter,
                           "Outcome",
@@ -70,9 +72,10 @@ TraceRecorder::TraceRecorder(const Network& network, int64_t episode)
     m_connections.Connect(network.transmitter,
                           "Decision",
                           MakeCallback(&TraceRecorder::RecordDecision, this));
-    m_connections.Connect(network.channel,
-                          "Report",
-                          MakeCallback(&TraceRecorder::RecordLink, this));
+    m_connections.Connect(network.channel, "Report", MakeCallback(&LinkTable::Record, &m_channel));
+    m_connections.Connect(network.transmitter,
+                          "Event",
+                          MakeCallback(&LinkTable::Record, &m_events));
 }
 
 void
@@ -89,13 +92,35 @@ TraceRecorder::RecordOutcome(const PacketRecord& record, Outcome outcome, int64_
 }
 
 void
-TraceRecorder::RecordLink(int64_t slot, uint16_t link, const double* values)
+TraceRecorder::LinkTable::Record(int64_t slot, uint16_t link, const double* row)
 {
-    m_links.push_back({slot, static_cast<int16_t>(link)});
-    for (std::size_t column = 0; column < m_linkColumns.size(); ++column)
+    rows.push_back({slot, static_cast<int16_t>(link)});
+    for (std::size_t column = 0; column < columns.size(); ++column)
     {
-        m_linkValues.push_back(values[column]);
+        values.push_back(row[column]);
     }
+}
+
+void
+TraceRecorder::LinkTable::Flush(ns3sched::Batch& batch, int index, int64_t episode)
+{
+    TableWriter table(batch, index, name.c_str(), rows, episode);
+    table.Add("slot", &LinkRow::slot).Add("link", &LinkRow::link);
+    for (std::size_t place = 0; place < columns.size(); ++place)
+    {
+        const SlottedChannel::Column& column = columns[place];
+        const auto addAs = [&](auto zero) {
+            table.Add(column.name.c_str(), [&](const LinkRow& row) {
+                return static_cast<decltype(zero)>(
+                    values[(&row - rows.data()) * columns.size() + place]);
+            });
+        };
+        column.type == column.REAL   ? addAs(0.0)
+        : column.type == column.FLAG ? addAs(uint8_t{})
+                                     : addAs(int64_t{});
+    }
+    rows.clear();
+    values.clear();
 }
 
 void
@@ -117,7 +142,7 @@ TraceRecorder::RecordReward(float reward)
 std::size_t
 TraceRecorder::GetNRows() const
 {
-    return m_packets.size() + m_links.size() + m_decisions.size();
+    return m_packets.size() + m_channel.rows.size() + m_events.rows.size() + m_decisions.size();
 }
 
 void
@@ -136,21 +161,7 @@ TraceRecorder::Flush(ns3sched::Batch& batch)
         .Add("start_ns", &PacketRow::startNs)
         .Add("end_ns", &PacketRow::endNs)
         .Add("outcome", &PacketRow::outcome);
-    TableWriter channel(batch, 1, "channel", m_links, m_episode);
-    channel.Add("slot", &LinkRow::slot).Add("link", &LinkRow::link);
-    for (std::size_t index = 0; index < m_linkColumns.size(); ++index)
-    {
-        const SlottedChannel::Column& column = m_linkColumns[index];
-        const auto addAs = [&](auto zero) {
-            channel.Add(column.name.c_str(), [&](const LinkRow& row) {
-                return static_cast<decltype(zero)>(
-                    m_linkValues[(&row - m_links.data()) * m_linkColumns.size() + index]);
-            });
-        };
-        column.type == column.REAL   ? addAs(0.0)
-        : column.type == column.FLAG ? addAs(uint8_t{})
-                                     : addAs(int64_t{});
-    }
+    m_channel.Flush(batch, 1, m_episode);
     TableWriter(batch, 2, "decisions", m_decisions, m_episode)
         .Add("decision", &DecisionRow::decision)
         .Add("slot", &DecisionRow::slot)
@@ -158,9 +169,11 @@ TraceRecorder::Flush(ns3sched::Batch& batch)
         .Add("packet", &DecisionRow::packet)
         .Add("reward", &DecisionRow::reward);
     m_packets.clear();
-    m_links.clear();
-    m_linkValues.clear();
     m_decisions.clear();
+    if (!m_events.name.empty())
+    {
+        m_events.Flush(batch, 3, m_episode);
+    }
 }
 
 } // namespace ns3::sched

@@ -11,7 +11,7 @@
 namespace ns3::sched
 {
 
-/// Gathers the rows of one episode's three trace tables from a network's trace sources.
+/// Gathers the rows of one episode's trace tables from a network's trace sources.
 class TraceRecorder
 {
   public:
@@ -46,6 +46,18 @@ class TraceRecorder
         int16_t link;
     };
 
+    /// Rows of a slot and a link, with further columns that the model names.
+    struct LinkTable
+    {
+        void Record(int64_t slot, uint16_t link, const double* row);
+        void Flush(ns3sched::Batch& batch, int index, int64_t episode);
+
+        std::string name;
+        std::vector<SlottedChannel::Column> columns;
+        std::vector<LinkRow> rows{};
+        std::vector<double> values{}; ///< row after row
+    };
+
     struct DecisionRow
     {
         int64_t decision;
@@ -56,13 +68,12 @@ class TraceRecorder
     };
 
     void RecordOutcome(const PacketRecord& record, Outcome outcome, int64_t endNs);
-    void RecordLink(int64_t slot, uint16_t link, const double* values);
 
     int64_t m_episode;
-    std::vector<SlottedChannel::Column> m_linkColumns;
+
     std::vector<PacketRow> m_packets;
-    std::vector<LinkRow> m_links;
-    std::vector<double> m_linkValues; ///< row after row
+    LinkTable m_channel;
+    LinkTable m_events;
     std::vector<DecisionRow> m_decisions;
     DecisionRow m_openDecision{};
     TraceConnections m_connections;

@@ -11,6 +11,7 @@ namespace
 {
 
 constexpr uint64_t MAX_WORLDS = 65536;
+constexpr uint64_t MAX_WORLD_PROCESSES = 32;
 constexpr uint64_t MAX_WORLD_LINKS = 524288;
 constexpr uint64_t MAX_BATCH_NUMBERS = uint64_t{1} << 27;
 
@@ -27,15 +28,21 @@ GetRowsToHold(std::size_t world, std::size_t worlds)
 }
 
 uint32_t
-CheckSize(uint64_t worlds, uint64_t worldsInAll, const ns3sched::Layout& layout)
+CheckSize(uint64_t worlds, uint64_t worldsInAll, const ns3sched::Layout& layout, bool ownProcesses)
 {
+    if (ownProcesses && worlds > 1)
+    {
+        throw UserMistake("worlds: on a real stack, a simulator holds only one");
+    }
     const uint64_t numbers = uint64_t{layout.rows()} * layout.row_fields_size() + layout.actions();
-    const uint64_t most = std::min(
-        {MAX_WORLDS, MAX_WORLD_LINKS / std::max(layout.links(), 1U), MAX_BATCH_NUMBERS / numbers});
+    const uint64_t most = std::min({ownProcesses ? MAX_WORLD_PROCESSES : MAX_WORLDS,
+                                    MAX_WORLD_LINKS / std::max(layout.links(), 1U),
+                                    MAX_BATCH_NUMBERS / numbers});
     if (worlds < 1 || std::max(worlds, worldsInAll) > most)
     {
         throw UserMistake("worlds: must be from 1 to " + std::to_string(most) +
-                          " with this many users, streams and actions, not " +
+                          (ownProcesses ? " on a real stack, not "
+                                        : " with this many users, streams and actions, not ") +
                           std::to_string(std::max(worlds, worldsInAll)));
     }
     return most;
@@ -48,7 +55,8 @@ WorldGroup::WorldGroup(Settings settings, uint32_t worlds, uint32_t worldsInAll)
 {
     m_observer = m_worlds.emplace_back(*m_scenario).GetTransmitter().CreateObserver();
     WriteLayout(m_observer->GetLayout(), m_layout);
-    m_layout.set_most_worlds(CheckSize(worlds, worldsInAll, m_layout));
+    m_layout.set_most_worlds(
+        CheckSize(worlds, worldsInAll, m_layout, m_scenario->NeedsOwnProcess()));
     m_layout.mutable_defaults()->insert(settings.defaults.begin(), settings.defaults.end());
     for (const Scenario::Baseline& baseline : m_scenario->GetBaselines())
     {

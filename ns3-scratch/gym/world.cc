@@ -88,6 +88,10 @@ World::Begin(const Plan& plan, uint64_t episode, Intervention intervention)
     m_decisions = 0;
     m_pins = plan.pins;
 
+    if (m_baseline)
+    {
+        m_baseline->PrepareEpisode(*m_network.transmitter);
+    }
     m_network.transmitter->Restart(plan.pool);
     m_network.traffic->Restart(plan.pool);
     m_playing = true;
@@ -158,7 +162,7 @@ World::OpenStep(uint32_t action, int64_t slot)
 void
 World::CloseStep(int64_t slot)
 {
-    m_step = {std::max<int64_t>(slot - m_stepSlot, 1),
+    m_step = {slot - m_stepSlot,
               static_cast<float>(m_network.transmitter->GetReward(GetLedger().TakeRecentWorth()))};
     if (m_recorder)
     {
@@ -183,7 +187,7 @@ void
 World::Finish()
 {
     const int64_t endSlot =
-        CeilDivide(Simulator::Now().GetNanoSeconds(), m_network.transmitter->GetSlotNs());
+        CeilDivide(m_network.transmitter->GetNowNs(), m_network.transmitter->GetSlotNs());
     if (m_decisions == 0)
     {
         OpenStep(0, endSlot);
@@ -192,7 +196,7 @@ World::Finish()
             m_recorder->RecordDecision(endSlot, 0, -1);
         }
     }
-    CloseStep(endSlot);
+    CloseStep(std::max(endSlot, m_stepSlot + 1));
     m_network.channel->ReportThrough(endSlot);
     m_playing = false;
     if (m_capture)

@@ -7,6 +7,8 @@
 #include "ns3/node.h"
 #include "ns3/uinteger.h"
 
+#include <algorithm>
+
 namespace ns3::sched
 {
 
@@ -56,6 +58,11 @@ Scenario::Read(Settings& settings)
 
 Scenario::Scenario(const SettingsTable& table, std::vector<std::string> modelKeys, TypeId channel)
 {
+    if (table.Has("stack") && std::count(modelKeys.begin(), modelKeys.end(), "stack") == 0)
+    {
+        table.Fail("stack",
+                   "the model " + table.GetString("model") + " has no real stack to run on");
+    }
     modelKeys.insert(modelKeys.begin(), {"model", "packets", "load", "slot_ms"});
     table.RejectOtherKeys(modelKeys);
     m_model = table.GetChoice("model", ListModels(), std::nullopt);
@@ -95,6 +102,24 @@ TypeId
 Scenario::GetSchedulerBase() const
 {
     return DeadlineScheduler::GetTypeId();
+}
+
+bool
+Scenario::CanWrap(TypeId /* scheduler */) const
+{
+    return false;
+}
+
+Ptr<DeadlineScheduler>
+Scenario::Wrap(const ObjectFactory& /* scheduler */) const
+{
+    return nullptr;
+}
+
+bool
+Scenario::NeedsOwnProcess() const
+{
+    return false;
 }
 
 const std::string&

@@ -7,6 +7,7 @@
 #include "traffic-spec.h"
 
 #include "ns3/deadline-traffic-application.h"
+#include "ns3/object-factory.h"
 #include "ns3/slotted-channel.h"
 
 #include <memory>
@@ -67,6 +68,16 @@ class Scenario
 
     /// What a user's own scheduler for this model derives from.
     virtual TypeId GetSchedulerBase() const;
+
+    /// Whether it can play a scheduler of another kind than ours, such as one of a real stack's.
+    virtual bool CanWrap(TypeId scheduler) const;
+
+    /// One of our schedulers that stands for such a one.
+    virtual Ptr<DeadlineScheduler> Wrap(const ObjectFactory& scheduler) const;
+
+    /// Whether its networks use state of the whole process, so that each needs a process of its
+    /// own.
+    virtual bool NeedsOwnProcess() const;
 
     /// Creates the nodes, with no scheduler yet.
     virtual Network Build() const = 0;

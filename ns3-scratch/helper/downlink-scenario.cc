@@ -112,11 +112,8 @@ UserKind::MakeLink(bool packedDraws) const
 {
     if (m_rates)
     {
-        const auto link = CreateObject<RecordedLink>();
-        link->SetAttribute("RandomStart", BooleanValue(traffic.StartsAtRandom()));
-        link->SetAttribute("HeldOut", DoubleValue(traffic.GetHeldOut()));
+        const auto link = traffic.MakeRecordedLink(m_rates);
         link->SetAttribute("PackedDraws", BooleanValue(packedDraws));
-        link->SetRecording(m_rates);
         return link;
     }
     const auto link = CreateObject<GilbertElliottLink>();

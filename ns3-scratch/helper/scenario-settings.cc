@@ -126,6 +126,12 @@ SettingsTable::UsesExampleTraffic() const
     return m_settings->exampleTraffic;
 }
 
+SettingsTable
+SettingsTable::GetTable(const std::string& key) const
+{
+    return {*m_settings, m_prefix + key + '.'};
+}
+
 std::vector<SettingsTable>
 SettingsTable::GetTables(const std::string& key) const
 {
@@ -247,7 +253,7 @@ SettingsTable::GetDistribution(const std::string& key) const
         return {};
     }
     const std::vector<std::string> kinds = ListParts(key + '.');
-    const SettingsTable table(*m_settings, m_prefix + key + '.');
+    const SettingsTable table = GetTable(key);
     table.RejectOtherKeys({"uniform", "triangular", "exponential", "pareto", "lognormal"});
     if (kinds.size() + m_settings->values.count(m_prefix + key) > 1)
     {
@@ -258,7 +264,7 @@ SettingsTable::GetDistribution(const std::string& key) const
     std::string text;
     if (kind == "pareto")
     {
-        const SettingsTable pareto(*m_settings, table.m_prefix + "pareto.");
+        const SettingsTable pareto = table.GetTable("pareto");
         pareto.RejectOtherKeys({"shape", "scale"});
         if (!pareto.Has("shape") || !pareto.Has("scale"))
         {
@@ -268,7 +274,7 @@ SettingsTable::GetDistribution(const std::string& key) const
     }
     else if (kind == "lognormal")
     {
-        const SettingsTable lognormal(*m_settings, table.m_prefix + "lognormal.");
+        const SettingsTable lognormal = table.GetTable("lognormal");
         lognormal.RejectOtherKeys({"mean", "sigma", "low", "high"});
         if (!lognormal.Has("mean") || !lognormal.Has("sigma"))
         {

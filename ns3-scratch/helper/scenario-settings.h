@@ -22,13 +22,15 @@ class UserMistake : public std::invalid_argument
     using std::invalid_argument::invalid_argument;
 };
 
-/// The columns of a traffic or rate file, unchecked.
+/// The columns of a file of traffic or of a channel, unchecked.
 struct RecordedColumns
 {
     std::vector<int64_t> gapNs;
     std::vector<int64_t> sizeBytes;
     std::vector<int64_t> deadlineNs;
     std::vector<int64_t> rateBps;
+    std::vector<int64_t> snrMdb;
+    std::vector<int64_t> cqi;
 };
 
 /// A scenario as the user wrote it, by dotted key such as `users.0.size_bytes.uniform`.
@@ -79,6 +81,8 @@ class SettingsTable
 
     /// The tables of an array of tables. If there are none, the example has one.
     std::vector<SettingsTable> GetTables(const std::string& key) const;
+
+    SettingsTable GetTable(const std::string& key) const;
 
     bool Has(const std::string& key) const;
     bool UsesExampleTraffic() const;

@@ -30,9 +30,10 @@ FindScheduler(const Scenario& scenario, const DeadlineNetDevice& device, const s
     const bool known = TypeId::LookupByNameFailSafe(name, &type) ||
                        TypeId::LookupByNameFailSafe("ns3::" + name, &type);
     const bool hasUsers = dynamic_cast<const MultiUserNetDevice*>(&device) != nullptr;
-    const bool fits = known && (type.IsChildOf(scenario.GetSchedulerBase()) ||
-                                (hasUsers && type.IsChildOf(UserScheduler::GetTypeId())) ||
-                                type.GetParent() == DeadlineScheduler::GetTypeId());
+    const bool fits =
+        known && (type.IsChildOf(scenario.GetSchedulerBase()) || scenario.CanWrap(type) ||
+                  (hasUsers && type.IsChildOf(UserScheduler::GetTypeId())) ||
+                  type.GetParent() == DeadlineScheduler::GetTypeId());
     if (!fits || !type.HasConstructor())
     {
         throw UserMistake("there is no policy '" + name + "' for " + scenario.GetModel() +
@@ -161,6 +162,10 @@ MakeSchedulerSource(const Scenario& scenario,
     const ObjectFactory factory = ReadFactory(policy, [&](const std::string& name) {
         return FindScheduler(scenario, device, name);
     });
+    if (scenario.CanWrap(factory.GetTypeId()))
+    {
+        return [&scenario, factory] { return scenario.Wrap(factory); };
+    }
     const SchedulerSource fresh = [factory] { return factory.Create<DeadlineScheduler>(); };
     const SchedulerSource shared = ShareScheduler(fresh(), device);
     return shared ? shared : fresh;

@@ -112,7 +112,7 @@ TrafficSpec::TrafficSpec(const SettingsTable& table, double load, const Example&
 {
     // These keys are checked even where they have no effect, so that one override switches the
     // source.
-    const bool recorded = table.Has("trace") || table.Has("rate_trace");
+    const bool recorded = table.Has("trace") || table.Has("rate_trace") || table.Has("snr_trace");
     if (recorded || table.Has("trace_start"))
     {
         m_randomStart = table.GetChoice("trace_start", {"random", "first"}, "random") == "random";
@@ -257,10 +257,14 @@ TrafficSpec::HasRecordedDeadlines() const
     return m_recording && !m_recording->deadlineNs.empty();
 }
 
-bool
-TrafficSpec::StartsAtRandom() const
+Ptr<RecordedLink>
+TrafficSpec::MakeRecordedLink(std::shared_ptr<const RateRecording> recording) const
 {
-    return m_randomStart;
+    const auto link = CreateObject<RecordedLink>();
+    link->SetAttribute("RandomStart", BooleanValue(m_randomStart));
+    link->SetAttribute("HeldOut", DoubleValue(m_heldOut));
+    link->SetRecording(std::move(recording));
+    return link;
 }
 
 const TrafficProfile&

@@ -5,6 +5,7 @@
 
 #include "scenario-settings.h"
 
+#include "ns3/downlink-link.h"
 #include "ns3/traffic-flow.h"
 #include "ns3/traffic-meter.h"
 
@@ -31,8 +32,8 @@ class TrafficSpec
 
     Ptr<TrafficFlow> MakeFlow() const;
 
-    /// Whether this table's recordings, of traffic and of rates, begin at a random record.
-    bool StartsAtRandom() const;
+    /// A link that plays a recording of this table, from where and in the part that its keys say.
+    Ptr<RecordedLink> MakeRecordedLink(std::shared_ptr<const RateRecording> recording) const;
 
     /// The last share of this table's recordings, which serves the test pool alone.
     double GetHeldOut() const;

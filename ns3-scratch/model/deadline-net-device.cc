@@ -5,7 +5,6 @@
 #include "deadline-tag.h"
 #include "deadline-traffic-application.h"
 #include "exact-math.h"
-#include "slotted-channel.h"
 
 #include "ns3/boolean.h"
 #include "ns3/log.h"
@@ -47,7 +46,11 @@ DeadlineNetDevice::GetTypeId()
             .AddTraceSource("Decision",
                             "An action is about to be carried out.",
                             MakeTraceSourceAccessor(&DeadlineNetDevice::m_decisionTrace),
-                            "ns3::DeadlineNetDevice::DecisionCallback");
+                            "ns3::DeadlineNetDevice::DecisionCallback")
+            .AddTraceSource("Event",
+                            "A row of the model's own table.",
+                            MakeTraceSourceAccessor(&DeadlineNetDevice::m_eventTrace),
+                            "ns3::SlottedChannel::ReportCallback");
     return tid;
 }
 
@@ -112,6 +115,14 @@ DeadlineNetDevice::Restart(EpisodePool pool)
     m_freeSlot = 0;
     m_awake = false;
     GetSlottedChannel().Restart(pool);
+    WarmUp();
+    m_originNs = Simulator::Now().GetNanoSeconds();
+}
+
+int64_t
+DeadlineNetDevice::GetNowNs() const
+{
+    return Simulator::Now().GetNanoSeconds() - m_originNs;
 }
 
 bool
@@ -139,7 +150,7 @@ DeadlineNetDevice::Offer(const Ptr<Packet>& packet,
                          int64_t deadlineNs,
                          uint16_t protocol)
 {
-    const int64_t nowNs = Simulator::Now().GetNanoSeconds();
+    const int64_t nowNs = GetNowNs();
     PacketRecord record{packet,
                         m_counts.offered++,
                         nowNs,
@@ -185,8 +196,18 @@ DeadlineNetDevice::StartSlot()
 }
 
 void
+DeadlineNetDevice::ResumeDecision()
+{
+    m_decideEvent.Schedule(GetNodeId(), 0);
+}
+
+void
 DeadlineNetDevice::Decide()
 {
+    if (PutsOffDecision(m_freeSlot))
+    {
+        return;
+    }
     RemoveExpired(m_freeSlot * m_slotNs);
     if (!HasPackets())
     {
@@ -223,7 +244,7 @@ DeadlineNetDevice::Act(uint32_t action)
 void
 DeadlineNetDevice::NotifyDelivered(const PacketRecord& record)
 {
-    const int64_t nowNs = Simulator::Now().GetNanoSeconds();
+    const int64_t nowNs = GetNowNs();
     Finish(record, nowNs <= record.deadlineNs ? Outcome::ON_TIME : Outcome::LATE, nowNs);
 }
 
@@ -233,8 +254,34 @@ DeadlineNetDevice::NotifyLastOffer(int64_t /* latestDeadlineNs */)
 }
 
 void
+DeadlineNetDevice::WarmUp()
+{
+}
+
+bool
+DeadlineNetDevice::PutsOffDecision(int64_t /* slot */)
+{
+    return false;
+}
+
+void
 DeadlineNetDevice::Sense()
 {
+}
+
+DeadlineNetDevice::EventTable
+DeadlineNetDevice::GetEventTable() const
+{
+    return {};
+}
+
+void
+DeadlineNetDevice::ReportEvent(int64_t slot, uint16_t link, std::initializer_list<double> values)
+{
+    if (!m_eventTrace.IsEmpty())
+    {
+        m_eventTrace(slot, link, values.begin());
+    }
 }
 
 uint32_t
@@ -252,12 +299,15 @@ DeadlineNetDevice::TakesAnyAction() const
 }
 
 void
-DeadlineNetDevice::Finish(const PacketRecord& record, Outcome outcome, int64_t endNs)
+DeadlineNetDevice::Finish(const PacketRecord& record, Outcome outcome, int64_t endNs, bool foreseen)
 {
     NS_LOG_INFO("packet " << record.number
                           << (outcome == Outcome::ON_TIME ? " is on time" : " is missed"));
     ++m_counts.byOutcome[static_cast<std::size_t>(outcome)];
-    m_ledger.CountOutcome(record.link, outcome != Outcome::ON_TIME);
+    if (!foreseen)
+    {
+        m_ledger.CountOutcome(record.link, outcome != Outcome::ON_TIME);
+    }
     m_outcomeTrace(record, outcome, endNs);
 }
 

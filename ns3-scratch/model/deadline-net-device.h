@@ -9,6 +9,7 @@
 #include "packet-record.h"
 #include "recording.h"
 #include "recurring-event.h"
+#include "slotted-channel.h"
 #include "traffic-ledger.h"
 #include "traffic-meter.h"
 
@@ -33,6 +34,13 @@ class DeadlineNetDevice : public OneWayNetDevice
 
     /// The packet is the one sent or routed, or -1.
     using DecisionCallback = void (*)(int64_t slot, uint32_t action, int64_t packet);
+
+    /// A table that a model adds to traces. Each row has a slot, a link and these columns.
+    struct EventTable
+    {
+        std::string name;
+        std::vector<SlottedChannel::Column> columns;
+    };
 
     static TypeId GetTypeId();
 
@@ -62,7 +70,7 @@ class DeadlineNetDevice : public OneWayNetDevice
     void Restart(EpisodePool pool);
 
     /// Called by the channel.
-    void NotifyDelivered(const PacketRecord& record);
+    virtual void NotifyDelivered(const PacketRecord& record);
 
     /// Called by a source that has offered the last packet of all.
     virtual void NotifyLastOffer(int64_t latestDeadlineNs);
@@ -115,6 +123,9 @@ class DeadlineNetDevice : public OneWayNetDevice
         return m_slotNs;
     }
 
+    /// The time since slot 0 began.
+    int64_t GetNowNs() const;
+
     /// The slot of the pending or latest decision.
     int64_t GetDecisionSlot() const
     {
@@ -140,10 +151,20 @@ class DeadlineNetDevice : public OneWayNetDevice
 
     virtual std::unique_ptr<DeadlineObserver> CreateObserver() const = 0;
 
+    /// What the trace source Event tells. By default there is no such table.
+    virtual EventTable GetEventTable() const;
+
   protected:
     void DoInitialize() override;
     void DoDispose() override;
-    void Finish(const PacketRecord& record, Outcome outcome, int64_t endNs);
+
+    /// \param foreseen whether the ledger has been told of this miss already
+    void Finish(const PacketRecord& record, Outcome outcome, int64_t endNs, bool foreseen = false);
+
+    void ReportEvent(int64_t slot, uint16_t link, std::initializer_list<double> values);
+
+    /// Goes on with a decision that PutsOffDecision has held back.
+    void ResumeDecision();
 
   private:
     /// Takes a packet whose link is its receiver's index. \return whether it was queued
@@ -151,6 +172,12 @@ class DeadlineNetDevice : public OneWayNetDevice
     virtual void RemoveExpired(int64_t nowNs) = 0;
     virtual void RemoveAll() = 0;
     virtual bool HasPackets() const = 0;
+
+    /// Gets ready for an episode. Slot 0 begins when this returns, so it may run the simulator.
+    virtual void WarmUp();
+
+    /// Whether the decision of a slot that has just begun must wait for ResumeDecision.
+    virtual bool PutsOffDecision(int64_t slot);
 
     /// Reads the channel for the decision that follows, if the scheduler may know it.
     virtual void Sense();
@@ -167,6 +194,7 @@ class DeadlineNetDevice : public OneWayNetDevice
     Time m_defaultDeadline;
     bool m_rewardOnTime{false};
     int64_t m_slotNs{0};
+    int64_t m_originNs{0};                             ///< when slot 0 began
     DeadlineTrafficApplication* m_soleSource{nullptr}; ///< which withdraws when it is disposed of
     int64_t m_expectedPackets{DeadlineObserver::Layout::ENDLESS};
     TrafficMeter m_traffic;
@@ -181,6 +209,7 @@ class DeadlineNetDevice : public OneWayNetDevice
 
     TracedCallback<const PacketRecord&, Outcome, int64_t> m_outcomeTrace;
     TracedCallback<int64_t, uint32_t, int64_t> m_decisionTrace;
+    TracedCallback<int64_t, uint16_t, const double*> m_eventTrace;
 };
 
 } // namespace ns3

@@ -30,6 +30,11 @@ DeadlineScheduler::PrepareForSharing(const DeadlineNetDevice& /* device */)
     return false;
 }
 
+void
+DeadlineScheduler::PrepareEpisode(DeadlineNetDevice& /* device */)
+{
+}
+
 TypeId
 RandomDeadlineScheduler::GetTypeId()
 {

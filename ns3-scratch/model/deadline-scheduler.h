@@ -37,6 +37,9 @@ class DeadlineScheduler : public Object
      */
     virtual bool PrepareForSharing(const DeadlineNetDevice& device);
 
+    /// Called before each episode of a scenario, and before its device restarts.
+    virtual void PrepareEpisode(DeadlineNetDevice& device);
+
   protected:
     /// The device as its own class, which is checked only when it is not the one last seen.
     template <typename Device>

@@ -5,7 +5,6 @@
 #include "slotted-channel.h"
 
 #include "ns3/node.h"
-#include "ns3/simulator.h"
 #include "ns3/uinteger.h"
 
 #include <algorithm>
@@ -119,7 +118,7 @@ DeadlineTrafficApplication::Restart(EpisodePool pool)
     }
     std::make_heap(m_heads.begin(), m_heads.end(), std::greater<>());
     m_undrawn = m_maxPackets;
-    m_originNs = Simulator::Now().GetNanoSeconds();
+    m_originNs = m_device->GetNowNs();
     m_latestDeadlineNs = 0;
     m_outOfTime = false;
     DrawOffers();

@@ -66,8 +66,10 @@ RateRecording::GetRateBps(RecordRange records, int64_t timeNs) const
 {
     const int64_t firstNs = m_startNs[records.first];
     const int64_t loopNs = m_startNs[records.end] - firstNs;
-    const auto next =
-        std::upper_bound(m_startNs.begin(), m_startNs.end(), firstNs + timeNs % loopNs);
+    const int64_t withinNs = timeNs % loopNs;
+    const auto next = std::upper_bound(m_startNs.begin(),
+                                       m_startNs.end(),
+                                       firstNs + withinNs + (withinNs < 0 ? loopNs : 0));
     return m_rateBps[next - m_startNs.begin() - 1];
 }
 

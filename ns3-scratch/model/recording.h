@@ -50,7 +50,7 @@ class RateRecording
     std::size_t GetSize() const;
     int64_t GetStartNs(std::size_t record) const;
 
-    /// The rate at a time since the first of some records began.
+    /// The rate at a time since the first of some records began. Their loop also ran before that.
     int64_t GetRateBps(RecordRange records, int64_t timeNs) const;
 
     /// Whether the rate is at least the duration-weighted average.

@@ -31,7 +31,7 @@ from ns3sched.storage import claim_folder, versions
 from ns3sched.training.checkpoint import Checkpoint, Tensors, under
 from ns3sched.training.folder import FORMAT, TrainingFolder
 
-ENV_OPTIONS = {"pool", "overrides", *inspect.signature(Worlds).parameters} - {"scenario", "count"}
+ENV_OPTIONS = {"pool", "overrides", "stack", *inspect.signature(Worlds).parameters} - {"scenario", "count"}
 # Each user or stream of each world takes memory in the simulator, so a preset plays no more than this.
 MOST_LINKS = 65_536
 
@@ -134,7 +134,7 @@ class Agent(BaseAlgorithm):
         return preset.for_budget(changes.get("steps", preset.steps)).changed(changes)
 
     def _open(self, source: ScenarioSource, changes: dict[str, Any], **options: Any) -> VecEnv:
-        scenario = load_scenario(source, options.pop("overrides", None))
+        scenario = load_scenario(source, options.pop("overrides", None), stack=options.pop("stack", None))
         check_agent(self.name, self.preset, changes, scenario.model)
         if not (worlds := changes.get("worlds")):
             # The preset's number of worlds depends on the layout, which only a simulator can tell.

@@ -78,7 +78,8 @@ def train(
     :param tune: tune those baselines' attributes first
     :param worlds_options: for the simulator: see ``Worlds``
     """
-    scenario = load_scenario(scenario, worlds_options.pop("overrides", None))
+    overrides, stack_name = (worlds_options.pop(name, None) for name in ("overrides", "stack"))
+    scenario = load_scenario(scenario, overrides, stack=stack_name)
     budget = _budget(steps=steps, seconds=seconds, episodes=episodes)
     folder, settings = TrainingFolder(Path(out)), dict(settings or {})
     check_agent(agent, preset or "tuned", settings, scenario.model)

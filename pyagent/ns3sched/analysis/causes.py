@@ -31,7 +31,8 @@ def find_causes(
     """For each of the window's packets an index into the model's causes, or ``ON_TIME``."""
     slot_ns, outcomes = tables.layout.slot_ns, packets["outcome"].to_numpy()
     causes = np.full(len(packets), ON_TIME, np.int8)
-    causes[outcomes == OUTCOMES.index("overflow")] = analysis.causes.index(OVERFLOW)
+    if OVERFLOW in analysis.causes:
+        causes[outcomes == OUTCOMES.index("overflow")] = analysis.causes.index(OVERFLOW)
     waited = np.isin(outcomes, [OUTCOMES.index("late"), OUTCOMES.index("expired")])
     if waited.any():
         missed = packets.filter(waited)

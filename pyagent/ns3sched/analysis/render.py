@@ -25,7 +25,13 @@ from ns3sched.traces.names import shared_names
 
 # Pairs of a policy and a link, or a class. With the timeline's limits, this keeps a report under 10 MB.
 MOST_ROWS = {"links": 600, "classes": 160}
-CAUSE_STYLES = (("#9aa3ad", "circle"), ("#443983", "diamond"), ("#d7301f", "x"), ("#e8b323", "triangle-down"))
+CAUSE_STYLES = (
+    ("#9aa3ad", "circle"),
+    ("#443983", "diamond"),
+    ("#d7301f", "x"),
+    ("#e8b323", "triangle-down"),
+    ("#1b9e9e", "square"),
+)
 SCRIPTS = ("plots", "saving", "tables", "figures", "packets", "lanes", "choice", "timeline", "start")
 
 

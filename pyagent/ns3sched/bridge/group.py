@@ -44,7 +44,7 @@ class SimulatorGroup:
         borders = [count * share // processes for share in range(processes + 1)]
         self.shares = [slice(first, end) for first, end in itertools.pairwise(borders)]
         self._scenario = scenario
-        self._options = (program, address, timeout)
+        self._options = (program, address, timeout, scenario.stack)
         self._simulators: list[Simulator] = []
         self._turn_taking: TurnTaking | None = None
         self._turn = _LOST

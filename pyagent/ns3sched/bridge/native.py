@@ -16,11 +16,13 @@ def native_file(name: str) -> Path:
     raise SimulatorError(f"the simulator is not built ({name} is missing): install ns3sched with pip")
 
 
-def find_simulator(simulator: str | os.PathLike[str] | None = None) -> Path:
-    """The given program, or else the one in ``NS3SCHED_SIMULATOR``, or else the package's own."""
+def find_simulator(simulator: str | os.PathLike[str] | None = None, stack: str | None = None) -> Path:
+    """The given program, or else the one in ``NS3SCHED_SIMULATOR``, or else the package's own for a stack."""
     simulator = simulator or os.environ.get("NS3SCHED_SIMULATOR")
     if not simulator:
-        return native_file("ns3sched")
+        plain = native_file("ns3sched")
+        # Where there is none for that stack, the plain one says why.
+        return next((each for each in plain.parent.iterdir() if each.name == f"ns3sched-{stack}"), plain)
     program = shutil.which(Path(simulator).absolute()) or shutil.which(simulator)
     if program is None:
         raise MissingSimulator(f"the simulator {simulator} is missing, or is not executable")

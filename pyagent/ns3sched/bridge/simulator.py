@@ -26,10 +26,14 @@ class Simulator:
     """
 
     def __init__(
-        self, program: str | os.PathLike[str] | None, address: str | None, timeout: float | None
+        self,
+        program: str | os.PathLike[str] | None,
+        address: str | None,
+        timeout: float | None,
+        stack: str | None = None,
     ) -> None:
         def command(endpoint: str) -> list[str]:
-            return [str(find_simulator(program)), f"--agent={endpoint}"]
+            return [str(find_simulator(program, stack)), f"--agent={endpoint}"]
 
         starts_one = address is None or program is not None
         self.connection = Connection(command if starts_one else None, address=address, timeout=timeout)

@@ -20,6 +20,7 @@ from ns3sched.scenario import Scenario
 
 POOLS = ("train", "test")
 MAX_EPISODES = 2**51
+MOST_STACK_WORLDS = 32
 
 _MAX_WORLDS = 2**32 - 1  # what a message holds; the simulator has the real limits
 # Talking to one more process costs what simulating this many worlds does. A step then takes about
@@ -69,7 +70,12 @@ class Worlds:
         timeout: float | None = None,
     ) -> None:
         self.count = count = check_whole_number("the number of worlds", count, 1, _MAX_WORLDS)
-        if processes is None:
+        if scenario.stack:
+            # Each needs a process of its own.
+            processes = check_whole_number(
+                "on a real stack, the number of worlds", count, 1, MOST_STACK_WORLDS
+            )
+        elif processes is None:
             processes = max(1, min(math.isqrt(count // _WORLDS_WORTH_A_PROCESS), usable_cores()))
         processes = 1 if address else min(check_whole_number("processes", processes, 1, 1024), count)
         self._group = SimulatorGroup(

@@ -43,7 +43,7 @@ def _whole_number(text: str, least: int) -> int:
 
 
 def add_scenario_arguments(parser: argparse.ArgumentParser) -> None:
-    """Add SCENARIO, ``--set`` and ``--unset``, for :func:`scenario_from`."""
+    """Add SCENARIO, ``--set``, ``--unset`` and ``--stack``, for :func:`scenario_from`."""
     parser.add_argument("scenario", metavar="SCENARIO", help="a bundled scenario's name, or a TOML file")
     parser.add_argument(
         "--set",
@@ -53,13 +53,18 @@ def add_scenario_arguments(parser: argparse.ArgumentParser) -> None:
         help="override a scenario key with a TOML value or a bare word, as in users.0.count=8",
     )
     parser.add_argument("--unset", action="append", default=[], metavar="KEY", help="remove a scenario key")
+    parser.add_argument(
+        "--stack", metavar="NAME", help="lte plays a cell on ns-3's LTE, and fast on our model"
+    )
 
 
 def scenario_from(args: argparse.Namespace) -> "Scenario":
     """The scenario that the arguments name, with their overrides. It says what each recording holds."""
     from ns3sched.scenario import load_scenario, parse_assignment
 
-    scenario = load_scenario(args.scenario, dict(map(parse_assignment, args.set)), args.unset)
+    scenario = load_scenario(
+        args.scenario, dict(map(parse_assignment, args.set)), args.unset, stack=args.stack
+    )
     for line in scenario.describe_recordings():
         print(line, file=sys.stderr)
     return scenario

@@ -40,7 +40,7 @@ def execute(args: argparse.Namespace) -> None:
     Worlds(scenario, simulator=args.simulator).close()
     port = check_whole_number("--openGymPort", args.openGymPort, 1, 2**16 - 1)
     arguments = [
-        str(find_simulator(args.simulator)),
+        str(find_simulator(args.simulator, scenario.stack)),
         f"--agent={args.agent}" if args.agent else f"--openGymPort={port}",
         f"--RngRun={check_whole_number('--episode', args.episode, 0, MAX_EPISODES - 1)}",
         "--episodes=1",

@@ -20,6 +20,7 @@ class Episodes:
     :param model: the one that the scenario must have, if any
     :param pool: ``"train"`` or ``"test"``, which share no episode
     :param overrides: scenario values by dotted key, as ``--set`` takes them
+    :param stack: "lte" plays a cell on ns-3's LTE
     :param options: those of :class:`~ns3sched.bridge.worlds.Worlds`
     """
 
@@ -32,12 +33,13 @@ class Episodes:
         model: str | None = None,
         pool: str = "train",
         overrides: Mapping[str, Any] | None = None,
+        stack: str | None = None,
         **options: Any,
     ) -> None:
         self.pool = check_pool(pool)
         self._autoreset = autoreset
         self._seed: int | None = None
-        self.worlds = Worlds(load_scenario(scenario, overrides), count, **options)
+        self.worlds = Worlds(load_scenario(scenario, overrides, stack=stack), count, **options)
         layout = self.worlds.layout
         if model not in (None, layout.model):
             self.worlds.close()

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from ns3sched.bridge.batch import COUNTS, Batch
-from ns3sched.bridge.worlds import MAX_EPISODES, Worlds, check_whole_number
+from ns3sched.bridge.worlds import MAX_EPISODES, MOST_STACK_WORLDS, Worlds, check_whole_number
 from ns3sched.cores import usable_cores
 from ns3sched.errors import UserError
 from ns3sched.experiments.classes import ClassTally
@@ -87,6 +87,7 @@ def play_policies(
     seed: int = 0,
     pool: Pool = "test",
     overrides: Mapping[str, Any] | None = None,
+    stack: str | None = None,
     worlds: int | None = None,
     csv: str | os.PathLike[str] | None = None,
     trace: str | os.PathLike[str] | None = None,
@@ -98,6 +99,7 @@ def play_policies(
     """Yield each policy's episodes in turn. The files are complete once the iterator is exhausted.
 
     :param overrides: scenario values by dotted key
+    :param stack: "lte" plays a cell on ns-3's LTE
     :param worlds: episodes played side by side, which changes the speed alone
     :param csv: a new file, for a row for each policy and episode
     :param trace: a new folder, for the packet, channel and decision tables
@@ -113,8 +115,9 @@ def play_policies(
     if csv is not None:
         refuse_existing(Path(csv))
 
-    with ExitStack() as stack:
-        simulators = _Simulators(stack, load_scenario(scenario, overrides), episodes, worlds, worlds_options)
+    scenario = load_scenario(scenario, overrides, stack=stack)
+    with ExitStack() as opened:
+        simulators = _Simulators(opened, scenario, episodes, worlds, worlds_options)
         first = simulators.for_baselines
         own_simulator = any(worlds_options.get(key) is not None for key in ("simulator", "address"))
         resolved = resolve_policies(policies, first.layout, own_simulator=own_simulator)
@@ -126,9 +129,14 @@ def play_policies(
                 first.start(seed, pool, episodes=0, baseline=policy.act)
 
         if tune:
-            resolved = _tuned(resolved, first, seed, progress=progress)
+            # A real stack is too slow to tune on.
+            fast = load_scenario(scenario, unset=["stack"]) if scenario.stack else None
+            tuner = (
+                _Simulators(opened, fast, MAX_EPISODES, None, worlds_options).for_baselines if fast else first
+            )
+            resolved = _tuned(resolved, tuner, seed, progress=progress)
         # The intervals need SciPy, which can load while the simulators play.
-        stack.enter_context(ThreadPoolExecutor(1)).submit(importlib.import_module, "scipy.special")
+        opened.enter_context(ThreadPoolExecutor(1)).submit(importlib.import_module, "scipy.special")
 
         writer = None
         if trace is not None:
@@ -143,10 +151,10 @@ def play_policies(
                 sources={policy.name: policy.source for policy in resolved},
                 simulator=worlds_options.get("simulator"),
             )
-            stack.enter_context(writer)
-        write_rows = stack.enter_context(episode_file(csv)) if csv is not None else None
+            opened.enter_context(writer)
+        write_rows = opened.enter_context(episode_file(csv)) if csv is not None else None
         packets = len(resolved) * episodes * first.layout.packets
-        bar = stack.enter_context(progress_bar("", packets, "packets", show=progress))
+        bar = opened.enter_context(progress_bar("", packets, "packets", show=progress))
 
         for policy in resolved:
             bar.set_description(policy.name, refresh=False)
@@ -203,16 +211,18 @@ class _Simulators:
     """A run's worlds: one a core for the simulator's policies and many for functions, or one set for both."""
 
     def __init__(
-        self, stack: ExitStack, scenario: Scenario, episodes: int, count: int | None, options: dict[str, Any]
+        self, opened: ExitStack, scenario: Scenario, episodes: int, count: int | None, options: dict[str, Any]
     ) -> None:
-        self._open = lambda count, **more: stack.enter_context(
+        self._open = lambda count, **more: opened.enter_context(
             Worlds(scenario, min(count, episodes), **options | more)
         )
         # A simulator that the user started connects only once.
-        self._shared = count is not None or options.get("address") is not None
-        cores = options.get("processes") or usable_cores()
+        attached, cores = options.get("address") is not None, options.get("processes") or usable_cores()
+        if scenario.stack:
+            count = count or (1 if attached else min(cores, MOST_STACK_WORLDS))
+        self._shared = count is not None or attached
         self.for_baselines: Worlds = self._open(
-            count or (ATTACHED_WORLDS if self._shared else cores), processes=cores
+            count or (ATTACHED_WORLDS if attached else cores), processes=cores
         )
 
     @cached_property

@@ -8,7 +8,7 @@ from typing import Any
 
 from ns3sched.errors import UserError
 
-RECORDING_KEYS = ("trace", "rate_trace")
+RECORDING_KEYS = ("trace", "rate_trace", "snr_trace")
 
 _DEEPEST = 32
 TOO_DEEP = f"tables and arrays may be nested at most {_DEEPEST} deep"
@@ -74,7 +74,7 @@ def leaves(node: dict[str, Any] | list[Any], prefix: str = "") -> Iterator[tuple
 
 
 def recording_leaves(document: dict[str, Any]) -> list[tuple[str, Any]]:
-    """The leaves that name a traffic or rate file."""
+    """The leaves that name a recording."""
     return [(key, value) for key, value in leaves(document) if key.rpartition(".")[2] in RECORDING_KEYS]
 
 

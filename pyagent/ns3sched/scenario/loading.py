@@ -26,7 +26,11 @@ def bundled_scenarios() -> dict[str, Path]:
 
 
 def load_scenario(
-    source: ScenarioSource, overrides: Mapping[str, Any] | None = None, unset: Sequence[str] = ()
+    source: ScenarioSource,
+    overrides: Mapping[str, Any] | None = None,
+    unset: Sequence[str] = (),
+    *,
+    stack: str | None = None,
 ) -> Scenario:
     """Read a scenario and the recordings that it names.
 
@@ -34,6 +38,7 @@ def load_scenario(
     :param overrides: values by dotted key, such as ``{"users.0.count": 8}``; paths in them count from the
         working folder
     :param unset: dotted keys to remove, before the overrides apply
+    :param stack: short for the override of that key
     """
     if isinstance(source, Scenario):
         base = source
@@ -42,7 +47,8 @@ def load_scenario(
     else:
         base = _read_file(os.fspath(source))
     with naming(base.name):
-        document = edited(base.written, overrides or {}, [unset] if isinstance(unset, str) else unset)
+        overrides = {**(overrides or {}), **({"stack": stack} if stack else {})}
+        document = edited(base.written, overrides, [unset] if isinstance(unset, str) else unset)
         if format_of(document) == FORMAT:
             document.pop("format", None)
         return Scenario(base.name, document, _read_recordings(document, base))

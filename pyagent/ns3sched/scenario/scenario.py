@@ -42,6 +42,11 @@ class Scenario:
         """The model's name, once the simulator has accepted the scenario."""
         return str(self.document.get("model", ""))
 
+    @property
+    def stack(self) -> str | None:
+        """The real protocol stack that is to play it, in place of the fast model."""
+        return None if self.document.get("stack", "fast") == "fast" else str(self.document["stack"])
+
     def settings(self) -> dict[str, str]:
         """The dotted keys and their values as text, which is how the simulator takes them."""
         return {

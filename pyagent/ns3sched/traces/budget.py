@@ -18,6 +18,7 @@ from ns3sched.traces.tables import PolicyTables, one
 # In units of what the simulator spends on a packet or a decision when queues are short.
 _WORK = 12_000_000
 _LEAST_REPLAYS = 4
+_STACK_SLOWDOWN = 100
 # These bound the memory: the choices that are listed, and the numbers that all worlds hold together.
 _MOST_CHOICES = 2**20
 _MOST_NUMBERS = 2**19
@@ -60,7 +61,7 @@ class Load:
             decisions, tuple(misses.tolist()), queued / layout.packets, meanwhile / max(life[1] - life[0], 1)
         )
 
-    def replays(self, layout: Layout, act: object) -> int:
+    def replays(self, layout: Layout, act: object, on_stack: bool = False) -> int:
         """How many fit in the budget."""
         # A baseline scans the queue, Python is sent each observation, and an agent scores what it sees.
         if isinstance(act, str):
@@ -69,7 +70,8 @@ class Load:
             decision = 4 + (layout.size + layout.actions) / 25
         else:
             decision = 4 + min(self.queued, layout.rows) + layout.actions / 10
-        return max(_LEAST_REPLAYS, int(_WORK / (layout.packets + self.decisions * decision)))
+        work = _WORK / (_STACK_SLOWDOWN if on_stack else 1)
+        return max(_LEAST_REPLAYS, int(work / (layout.packets + self.decisions * decision)))
 
     def most_decisions(self, layout: Layout, replays: int) -> int:
         """How many decisions can have their choices listed."""

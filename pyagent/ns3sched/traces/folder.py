@@ -33,6 +33,7 @@ class Trace:
     :param name: the scenario's
     :param sources: by policy, in the order played, what rebuilds it; None for one that was a Python object
     :param simulator: the user's own build, if that was used. Its path, and a source's, count from ``folder``
+    :param own_tables: those that the model adds to the three of every trace
     :param extents: by table, those of each row group, if the footers' are not to be trusted
     """
 
@@ -45,6 +46,7 @@ class Trace:
     simulator: str | None
     layout: Layout
     versions: dict[str, str]
+    own_tables: tuple[str, ...] = ()
     extents: dict[str, list[Extents]] = field(default_factory=dict, repr=False)
 
     @property
@@ -65,7 +67,7 @@ class Trace:
     @property
     def tables(self) -> dict[str, Path]:
         """The Parquet files, by table."""
-        return {table: self.folder / name for table, name in TABLES.items()}
+        return {table: self.folder / f"{table}.parquet" for table in (*TABLES, *self.own_tables)}
 
 
 def open_trace(folder: str | os.PathLike[str]) -> Trace:
@@ -89,5 +91,6 @@ def described_trace(folder: Path, manifest: Mapping[str, Any]) -> Trace:
         name=manifest["scenario"],
         sources=manifest["policies"],
         layout=Layout.from_json(manifest["layout"]),
+        own_tables=tuple(manifest.get("own_tables", ())),
         **{key: manifest[key] for key in ("seed", "pool", "episodes", "simulator", "versions")},
     )

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ns3sched.bridge.worlds import check_whole_number
+from ns3sched.bridge.worlds import MOST_STACK_WORLDS, check_whole_number
+from ns3sched.cores import usable_cores
 from ns3sched.errors import UserError
 from ns3sched.experiments.policies import resolve_policy
 from ns3sched.traces.budget import Load, most_telling, spread
@@ -105,7 +106,8 @@ def what_if(
     tables, episodes = PolicyTables(trace, policy), one(episode)
     row = tables.rows("packets", episode=episodes, packet=one(packet)).row(0, named=True)
     load = Load.read(tables, episode, (row["arrival_ns"], row["end_ns"]))
-    replays = replays or load.replays(layout, act)
+    on_stack = bool(trace.scenario.stack)
+    replays = replays or load.replays(layout, act, on_stack)
     # A packet is queued at the decision that sends it, even if sending takes no time.
     until_ns = max(row["end_ns"] - 1, row["start_ns"] or -1)
     slots = range(-(-row["arrival_ns"] // layout.slot_ns), until_ns // layout.slot_ns + 1)
@@ -118,7 +120,8 @@ def what_if(
     chosen = most_telling(waits, analysis.rank_actions(tables, row, waits) if waits else [], replays)
     plan = [(waits[index].decision, waits[index].allowed[place]) for index, place in chosen]
     actual = Ending(row["outcome"], row["end_ns"], load.misses)
-    endings = replay.intervene(plan, actual, load.most_worlds(layout)) if plan else {}
+    most_worlds = min(usable_cores(), MOST_STACK_WORLDS) if on_stack else load.most_worlds(layout)
+    endings = replay.intervene(plan, actual, most_worlds) if plan else {}
     alternatives, names = [], [each.name for each in layout.classes]
     for (index, place), (decision, action) in zip(chosen, plan, strict=True):
         wait, ending = waits[index], endings[decision, action]

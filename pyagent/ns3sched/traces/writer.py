@@ -14,7 +14,7 @@ from ns3sched.bridge.batch import Batch
 from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.native import find_simulator
 from ns3sched.checksums import checksums
-from ns3sched.errors import UserError
+from ns3sched.errors import SimulatorError, UserError
 from ns3sched.scenario import Scenario
 from ns3sched.storage import claim_folder, versions, write_manifest
 from ns3sched.traces.folder import FORMAT, MANIFEST, TABLES
@@ -60,8 +60,9 @@ class TraceWriter:
             "versions": versions("pyarrow"),
             "layout": layout.to_json(),
         }
-        self._files = {table: TableFile(self.folder / f".{table}.partial", table, layout) for table in TABLES}
-        self._chunks: dict[str, list[Columns]] = {table: [] for table in TABLES}
+        self._layout = layout
+        self._files: dict[str, TableFile] = {}
+        self._chunks: dict[str, list[Columns]] = {}
         self._rows: Counter[str] = Counter()
         self._episodes: Counter[str] = Counter()
         self._policy = ""
@@ -101,7 +102,11 @@ class TraceWriter:
             self._policy = policy
         self._episodes[policy] += len(batch.finished)
         for table, columns in batch.trace:
-            self._chunks[table].append(columns)
+            if table not in self._files:
+                if not table.isidentifier():
+                    raise SimulatorError(f"the simulator sent a table named {table!r}")
+                self._files[table] = TableFile(self.folder / f".{table}.partial", table, self._layout)
+            self._chunks.setdefault(table, []).append(columns)
             self._rows[table] += len(columns["episode"])
             if self._rows[table] >= ROW_GROUP_ROWS:
                 self._flush(table)
@@ -139,11 +144,11 @@ class TraceWriter:
     def _flush(self, table: str) -> None:
         chunks, self._chunks[table], self._rows[table] = self._chunks[table], [], 0
         if chunks:
-            self._wait_for_encoder(backlog=len(TABLES) - 1)
+            self._wait_for_encoder(backlog=len(self._files) - 1)
             self._encoding.append(self._encoder.submit(self._files[table].write_group, self._policy, chunks))
 
     def _flush_all(self) -> None:
-        for table in TABLES:
+        for table in self._files:
             self._flush(table)
 
     def _wait_for_encoder(self, backlog: int) -> None:
@@ -159,7 +164,7 @@ class TraceWriter:
         try:
             for table, file in self._files.items():
                 file.close()
-                file.path.rename(self.folder / TABLES[table])
+                file.path.rename(self.folder / f"{table}.parquet")
         except OSError as error:
             raise self._cannot_write(error) from error
         manifest = {
@@ -167,10 +172,14 @@ class TraceWriter:
             "episodes": self._episodes[self._policy],
             "policies": {policy: self._sources.get(policy) for policy in self._episodes},
             "captures": {policy: f"pcap/{path.name}" for policy, path in self._captures.items()},
-            "checksums": checksums(self.folder, [*TABLES.values(), *self._saved]),
+            "own_tables": [table for table in self._files if table not in TABLES],
+            "checksums": checksums(self.folder, [*self._table_names(), *self._saved]),
             **self._manifest,
         }
         write_manifest(self.folder / MANIFEST, FORMAT, manifest)
+
+    def _table_names(self) -> list[str]:
+        return [f"{table}.parquet" for table in self._files]
 
     def _discard(self) -> None:
         """Half a trace is of no use, and would stand in the way of running the command again."""
@@ -178,7 +187,7 @@ class TraceWriter:
             with suppress(OSError):
                 file.close()
             file.path.unlink(missing_ok=True)
-        for name in (MANIFEST, *TABLES.values(), *self._saved):
+        for name in (MANIFEST, *self._table_names(), *self._saved):
             (self.folder / name).unlink(missing_ok=True)
         for name in ("pcap", "policies"):
             shutil.rmtree(self.folder / name, ignore_errors=True)

@@ -5,15 +5,22 @@ from dataclasses import dataclass
 
 _NANOSECONDS = {"s": 10**9, "ms": 10**6, "us": 10**3, "ns": 1}
 
-# What one of each unit is worth in nanoseconds, bits or bits a second. The first is the default.
+# What one of each unit is worth in the whole numbers kept, or for sizes in bits. The first is the default.
 UNITS = {
     "time": _NANOSECONDS,
     "gap": _NANOSECONDS,
     "deadline": {"ms": 10**6} | _NANOSECONDS,
     "size": {"bytes": 8, "bits": 1},
     "rate": {"mbps": 10**6, "gbps": 10**9, "kbps": 10**3, "bps": 1},
+    "snr": {"db": 1000, "mdb": 1},
+    "cqi": {"index": 1},
 }
-_NAMES = {"time": "time|timestamp|date_?time", "size": "size|length", "rate": "rate|bitrate|throughput"}
+_NAMES = {
+    "time": "time|timestamp|date_?time",
+    "size": "size|length",
+    "rate": "rate|bitrate|throughput",
+    "snr": "snr|sinr",
+}
 _SPELLINGS = {"ms": "m(illi)?SEC", "us": "(u|micro)SEC", "ns": "n(ano)?SEC", "s": "SEC", "bps": "bits?_s"}
 
 
@@ -45,6 +52,8 @@ class Column:
         if not self.place and (known := _NAMES.get(self.quantity)):
             alone = known if self.quantity == "time" else f"{known}|{units}"
             patterns += [f"({known})_({units})", *([alone] if loosely else [])]
+            # A table of a channel may have either.
+            patterns += ["snr|sinr", "cqi"] if self.quantity == "snr" else []
         matches = ([at for at, name in enumerate(names) if re.fullmatch(form, name)] for form in patterns)
         return next(filter(None, matches), [])
 

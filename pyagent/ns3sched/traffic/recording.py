@@ -24,7 +24,7 @@ def gaps_between(times_ns: Integers) -> Integers:
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """Packets (``size_bytes``, perhaps ``deadline_ns``) or link rates (``rate_bps``), a record an element.
+    """Packets (``size_bytes``, perhaps ``deadline_ns``) or a channel (one of the last three), as columns.
 
     :param name: the file's name, for messages
     :param gap_ns: from each record to the next; the last leads back to the first
@@ -36,6 +36,8 @@ class Recording:
     size_bytes: Integers | None = None
     deadline_ns: Integers | None = None
     rate_bps: Integers | None = None
+    snr_mdb: Integers | None = None
+    cqi: Integers | None = None
 
     def columns(self) -> dict[str, Integers]:
         """The arrays that this recording has, each named ``quantity_unit``."""
@@ -56,6 +58,10 @@ class Recording:
         """What was read, in the figures that show a wrong unit."""
         count, span_s = len(self.gap_ns), self.gap_ns.sum(dtype=float) / 1e9
         start = f"{self.name}, {count:,} records over {_figure(span_s)} s"
+        if self.cqi is not None:
+            return f"{start}, mean CQI {_figure(np.average(self.cqi, weights=self.gap_ns))}"
+        if self.snr_mdb is not None:
+            return f"{start}, mean SNR {_figure(np.average(self.snr_mdb / 1000, weights=self.gap_ns))} dB"
         if self.size_bytes is None:
             mean_bps = np.average(np.asarray(self.rate_bps, float), weights=self.gap_ns)
             return f"{start}, mean rate {_figure(mean_bps / 1e6)} Mbit/s"

@@ -1,4 +1,4 @@
-"""The value of a ``trace`` or ``rate_trace`` key: which file, and how it is laid out."""
+"""The value of a ``trace``, ``rate_trace`` or ``snr_trace`` key: which file, and how it is laid out."""
 
 from pathlib import Path
 from typing import Any
@@ -8,13 +8,13 @@ from ns3sched.traffic.columns import UNITS, Column
 from ns3sched.traffic.files import as_text, read_bytes
 from ns3sched.traffic.recording import Recording
 
-_QUANTITIES = {"trace": ["size", "deadline"], "rate_trace": ["rate"]}
+_QUANTITIES = {"trace": ["size", "deadline"], "rate_trace": ["rate"], "snr_trace": ["snr"]}
 _CHOICES = {f"{name}_unit": [*UNITS[name]] for name in UNITS}
 _CHOICES |= {"decimal": [".", ","], "format": ["mahimahi"]}
 
 
 def read_recording(kind: str, source: Any, *, repeats: bool = False) -> Recording:
-    """Read the file of a ``trace`` or ``rate_trace``, given as a path or as a table of ``file`` and keys.
+    """Read the file of one of those keys, given as a path or as a table of ``file`` and keys.
 
     :param repeats: keep a rate that the next replaces at the same time, as format 1 did
     """
@@ -49,9 +49,10 @@ def _read(kind: str, path: Path, options: dict[str, Any], repeats: bool) -> dict
     clocks = [name for name in ("time", "gap", "interval_ms") if name in options] or ["time"]
     if len(clocks) > 1:
         raise UserError(f"give either {clocks[0]} or {clocks[1]}, not both")
-    quantities = [name for name in _QUANTITIES[kind] if name != "deadline" or options.get(name) is not False]
+    known = ["cqi"] if kind == "snr_trace" and "cqi" in options else _QUANTITIES[kind]
+    quantities = [name for name in known if name != "deadline" or options.get(name) is not False]
     timing = {"time": ["time_unit", "time_format"], "gap": ["time_unit"], "interval_ms": []}[clocks[0]]
-    others = [f"{name}{end}" for name in _QUANTITIES[kind] for end in ("", "_unit")]
+    others = [f"{name}{end}" for name in known for end in ("", "_unit")]
     options = _checked(options, ["time", "gap", "interval_ms", *timing, *others, "decimal"])
     columns = [
         Column(name, options.get(name), options.get("time_unit" if name == "gap" else f"{name}_unit"))

@@ -16,11 +16,11 @@ _MOST_WINDOWS = 10**7
 
 
 def read_table(cells: Cells, columns: list[Column], options: dict[str, Any], repeats: bool) -> dict[str, Any]:
-    """The arrays of a recording of packets or link rates. ``options`` are the keys beside ``file``."""
+    """The arrays of a recording of packets or of a channel. ``options`` are the keys beside ``file``."""
     values = _read_values(cells, columns, options)
     if "deadline" in values:
         cells.refuse("deadline", pl.Series(values["deadline"] == 0), "leaves no time")
-    if "rate" in values and "time" in values and not repeats:
+    if "size" not in values and "time" in values and not repeats:
         last = np.append(np.diff(values["time"]) > 0, True)
         values = {quantity: column[last] for quantity, column in values.items()}
     if "interval_ms" in options:
@@ -30,6 +30,8 @@ def read_table(cells: Cells, columns: list[Column], options: dict[str, Any], rep
         "size_bytes": values["size"].clip(min=1) if "size" in values else None,
         "deadline_ns": values.get("deadline"),
         "rate_bps": values.get("rate"),
+        "snr_mdb": values.get("snr"),
+        "cqi": values.get("cqi"),
     }
 
 
@@ -55,8 +57,13 @@ def _read_values(cells: Cells, columns: list[Column], options: dict[str, Any]) -
     plain = [quantity for quantity in cells.texts if quantity != "time" or dates is None]
     values = {} if dates is None else {"time": _whole(cells, "time", dates, "ns")}
     for quantity, numbers in read_numbers(cells, plain, options.get("decimal")).items():
+        if quantity == "cqi" or (quantity == "snr" and cells.headings.get("snr") == "cqi"):
+            cells.refuse(quantity, (numbers < 0) | (numbers > 15 * 10**DIGITS), "is no CQI from 0 to 15")
+            values["cqi"] = _whole(cells, quantity, numbers, "mdb" if quantity == "snr" else "index")
+            continue
         # Nobody has named this column or its unit. Wireshark's Length is known to be in bytes.
-        if not units[quantity] and quantity not in options and cells.headings[quantity] != "length":
+        obvious = quantity in (*options, "snr") or cells.headings.get(quantity) == "length"
+        if not (units[quantity] or obvious):
             raise UserError(f"{cells.path}: the {quantity} column states no unit: give {quantity}_unit")
         unit = units[quantity] or next(iter(UNITS[quantity]))
         if quantity == "time":
@@ -69,13 +76,16 @@ def _read_values(cells: Cells, columns: list[Column], options: dict[str, Any]) -
 
 
 def _whole(cells: Cells, quantity: str, numbers: pl.Series, unit: str) -> Integers:
-    """Whole nanoseconds, bytes or bits a second, halves up."""
+    """Whole nanoseconds, bytes, bits a second or thousandths of a dB, halves up."""
     if quantity == "time":
         cells.refuse(quantity, numbers < numbers.shift(), "is earlier than the one before it")
-    cells.refuse(quantity, numbers < 0, "is negative")
+    if quantity != "snr":
+        cells.refuse(quantity, numbers < 0, "is negative")
     if quantity == "size":
         cells.refuse(quantity, numbers < 10**DIGITS, "is less than 1")
     divisor = 10**DIGITS * (8 if quantity == "size" else 1) // UNITS[quantity][unit]
     whole = pl.select((pl.lit(numbers) + divisor // 2) // divisor).to_series()
-    cells.refuse(quantity, whole >= CLOCK_LIMIT_NS, f"is too large, read in {unit}")
+    cells.refuse(
+        quantity, (whole >= CLOCK_LIMIT_NS) | (whole <= -CLOCK_LIMIT_NS), f"is too large, read in {unit}"
+    )
     return whole.cast(pl.Int64).to_numpy()

@@ -116,6 +116,7 @@ class _File(_Table):
     seeds: _Seeds = [0, 1, 2, 3, 4]
     episodes: PositiveInt = DEFAULT_EPISODES
     pool: Pool = "test"
+    stack: _Name | None = None
     set: dict[str, Any] = {}
     unset: _Names = []
     grid: dict[str, Any] = {}
@@ -167,9 +168,9 @@ def load_sweep(source: str | os.PathLike[str]) -> Sweep:
             name,
             path.parent.resolve(),
             agents=_agents(file.agents, file.training),
-            overrides=overrides,
+            overrides=overrides | ({"stack": file.stack} if file.stack else {}),
             axes=_axes(grid, file.together),
-            **file.model_dump(exclude={"format", "agents", "training", "set", "grid", "together"}),
+            **file.model_dump(exclude={"format", "agents", "training", "stack", "set", "grid", "together"}),
         )
 
 

@@ -103,7 +103,8 @@ def _package_files(package: str) -> Iterator[tuple[str, Path]]:
         yield package, Path(str(spec.origin))
     for folder in spec.submodule_search_locations or ():
         # An editable install may list subfolders too, and a checkout may link to its build.
-        for path in (*Path(folder).rglob("[!.]*.py"), *Path(folder).glob("native/*.*")):
+        patterns = ("**/[!.]*.py", "native/*.*", "native/ns3sched-*")
+        for path in (path for pattern in patterns for path in Path(folder).glob(pattern)):
             yield str(path.relative_to(folder)), path
 
 

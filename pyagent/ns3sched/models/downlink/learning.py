@@ -8,9 +8,9 @@ from ns3sched.bridge.layout import Layout
 from ns3sched.models.plain import learning as plain
 
 NETWORKS = plain.NETWORKS | {
-    "shared": f"{__package__}.packet_network:PacketNetwork",
-    "shared-actor": f"{__package__}.packet_network:PacketNetwork",
-    "classes": f"{__package__}.packet_network:ClassNetwork",
+    "shared": "ns3sched.agents.row_network:RowNetwork",
+    "shared-actor": "ns3sched.agents.row_network:RowNetwork",
+    "classes": f"{__package__}.class_network:ClassNetwork",
     "places": f"{__package__}.place_network:PlaceNetwork",
     "relu-places": f"{__package__}.place_network:ReluPlaceNetwork",
 }

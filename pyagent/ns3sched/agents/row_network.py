@@ -1,4 +1,4 @@
-"""The downlink network that all queued packets share."""
+"""The network for observations whose rows each have their own actions. All rows share its weights."""
 
 import numpy as np
 import torch as th
@@ -9,26 +9,27 @@ from ns3sched.agents.network import BuiltInNetwork, linear
 from ns3sched.bridge.layout import Layout
 
 
-class PacketNetwork(BuiltInNetwork):
-    """Embeds each packet. Their sum is the context of each packet's score, of waiting and of the value."""
+class RowNetwork(BuiltInNetwork):
+    """Embeds each row. Their sum is the context of each row's scores, of action 0 and of the value."""
 
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
+        self.actions_a_row = (layout.actions - 1) // layout.rows
         self.embed = nn.Sequential(
             linear(self.native.row_size, width), nn.ReLU(True), linear(width, width), nn.ReLU(True)
         )
         self.pool = nn.Sequential(linear(width + self.native.summary_size, width, gain=1), nn.ReLU(True))
         self.own_part = linear(width, width, gain=1)
         self.context_part = linear(width, width, gain=1)
-        self.send_head = linear(width, 1, gain=0.01)
+        self.send_head = linear(width, self.actions_a_row, gain=0.01)
         self.overview = nn.Sequential(linear(width, width), nn.ReLU(True))
         self.wait_head = linear(width, 1, gain=0.01)
         self.value_head = linear(width, 1, gain=0.1)
 
     def scored_actions(self, features: Features) -> int:
-        """Waiting, and the longest queue's packets: usually a small part of the visible ones."""
+        """Action 0, and those of the most rows in use: usually a small part of all."""
         assert features.counts is not None
-        return int(features.counts.max(initial=0)) + 1
+        return int(features.counts.max(initial=0)) * self.actions_a_row + 1
 
     def assess(self, features: Features) -> tuple[th.Tensor, th.Tensor]:
         assert features.counts is not None
@@ -43,13 +44,7 @@ class PacketNetwork(BuiltInNetwork):
         overview = self.overview(context)
 
         waits = np.arange(decisions) * actions
-        cells = th.from_numpy(np.concatenate((waits, spans(waits + 1, counts))))
-        listed = th.cat((self.wait_head(overview), self.send_head(compared.relu_()))).squeeze(1)
+        cells = th.from_numpy(np.concatenate((waits, spans(waits + 1, counts * self.actions_a_row))))
+        listed = th.cat((self.wait_head(overview).ravel(), self.send_head(compared.relu_()).ravel()))
         scores = listed.new_zeros(decisions * actions).scatter_(0, cells, listed)
         return scores.view(decisions, actions), self.value_head(overview).squeeze(1)
-
-
-class ClassNetwork(PacketNetwork):
-    """The same, also told each packet's weight and target, and what sending it would cost the others."""
-
-    native_name = "classes"

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-or-later
+
+#ifndef NS3SCHED_CELL_OBSERVER_H
+#define NS3SCHED_CELL_OBSERVER_H
+
+#include "cell-net-device.h"
+#include "deadline-observer.h"
+
+namespace ns3
+{
+
+/// A row for each user that can be served, in the order of their actions.
+class CellObserver : public DeadlineObserver
+{
+  public:
+    using Offers = std::array<CellGrant, CellNetDevice::CQI_OFFSETS.size()>;
+
+    /// A servable user's grant at each CQI offset.
+    static Offers ListOffers(const CellNetDevice& device, std::size_t place);
+
+    /// Whether an earlier offset gives the same grant. The mask allows only the first.
+    static bool Repeats(const Offers& offers, std::size_t index);
+
+    explicit CellObserver(const CellNetDevice& device);
+
+    void Observe(const DeadlineNetDevice& device,
+                 float* header,
+                 std::vector<float>& rows,
+                 uint8_t* mask) const override;
+    void Imagine(const DeadlineNetDevice& device, float* rewards) const override;
+};
+
+} // namespace ns3
+
+#endif // NS3SCHED_CELL_OBSERVER_H

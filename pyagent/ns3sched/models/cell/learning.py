@@ -1,0 +1,41 @@
+"""How our agents learn the cell. ``models.plain.learning`` explains the names."""
+
+from typing import Any
+
+import numpy as np
+
+from ns3sched.bridge.layout import Layout
+from ns3sched.models.plain import learning as plain
+
+NETWORKS = plain.NETWORKS | {"shared": f"{__package__}.network:UserNetwork"}
+PAPER_NETWORKS: dict[str, str] = {}
+
+
+def actor_critic_settings(layout: Layout) -> dict[str, Any]:
+    # A slot holds several decisions, so an advantage must reach over more steps than on the downlink.
+    sizes = {"worlds": 512, "n_steps": 32, "batch_size": 2048, "gae_lambda": 0.93}
+    return sizes | {"steps": 12_000_000, "network": "shared", "gamma": _gamma(layout)}
+
+
+def dqn_settings(layout: Layout) -> dict[str, Any]:
+    sizes = {"steps": 4_000_000, "worlds": 512, "return_steps": 8}
+    return sizes | {"network": "shared", "gamma": _gamma(layout)}
+
+
+def _gamma(layout: Layout) -> float:
+    """A decision matters for about twice the mean packet's deadline."""
+    deadline = np.average(layout.constants["mean_deadline_slots"], weights=layout.constants["mean_rate_pps"])
+    return 1 - 1 / (2 * float(deadline) + 2)
+
+
+def masks(layout: Layout, observations: np.ndarray, given: np.ndarray | None) -> np.ndarray:
+    def field(name: str) -> np.ndarray:
+        return layout.field(observations, name)
+
+    offsets = range(len(layout.constants["cqi_offsets"]))
+    grants = [100 * field(f"grant_cqi_{index}") + field(f"grant_groups_{index}") for index in offsets]
+    new = [(np.equal(grants[: index + 1], grants[index])).sum(axis=0) == 1 for index in offsets]
+    band_bytes = layout.constants["grant_bytes"][field("cqi").astype(int), -1]
+    worth_giving_up = 2 * np.rint(1000 * field("first_kb")) > band_bytes
+    rows = np.stack([*new, worth_giving_up], axis=-1) & (field("present") > 0)[..., None]
+    return np.concatenate((np.ones((len(rows), 1), bool), rows.reshape(len(rows), -1)), axis=1)
