@@ -40,11 +40,11 @@ ReadShared(const SettingsTable& table,
     if (table.Has(key))
     {
         const double value = table.GetNumber(key, range, 0);
-        if (shared.value_or(value) != value)
+        if (const double earlier = shared.value_or(value); earlier != value)
         {
             table.Fail(key,
                        "is " + FormatNumber(value) +
-                           ", but an earlier table of the same name has " + FormatNumber(*shared));
+                           ", but an earlier table of the same name has " + FormatNumber(earlier));
         }
         shared = value;
     }

@@ -53,7 +53,7 @@ class DownlinkScheduler : public DeadlineScheduler
 
     static const DownlinkNetDevice::Packets& GetPackets(const DownlinkNetDevice::Packets& packets)
     {
-        return packets;
+        return packets; // NOLINT(bugprone-return-const-ref-from-parameter): they outlive the search
     }
 
     /**

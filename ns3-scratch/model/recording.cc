@@ -19,7 +19,7 @@ RecordRange::ForPool(std::size_t records, double heldOut, EpisodePool pool)
         return {0, records};
     }
     const auto trained =
-        static_cast<std::size_t>(static_cast<double>(records) * (1 - heldOut) + 0.5);
+        static_cast<std::size_t>(std::llround(static_cast<double>(records) * (1 - heldOut)));
     const std::size_t border = std::clamp<std::size_t>(trained, 1, records - 1);
     return pool == EpisodePool::TRAIN ? RecordRange{0, border} : RecordRange{border, records};
 }

@@ -75,7 +75,7 @@ class ShortlistAuditor : public DownlinkScheduler
   private:
     const DownlinkPacket* Select(const DownlinkNetDevice& device) override
     {
-        const auto shortlist = device.GetShortlist();
+        const auto& shortlist = device.GetShortlist();
         shortened += shortlist.size() < device.GetNQueued() ? 1 : 0;
         const auto audit = [&](auto test, auto key) {
             const DownlinkPacket* quick = FindLeast(shortlist, test, key);
