@@ -15,6 +15,7 @@ MOST_PACKETS = 2_000
 MOST_PACKETS_OF_ALL_POLICIES = 20_000
 MOST_CHANNEL_ROWS = 80_000
 MOST_OUTSIDE_SENDS = 300
+MOST_GRANTS_OF_ALL_POLICIES = 100_000
 # The channel table may skip any idle stretch that is longer.
 IDLE_SLOTS = 1_000
 
@@ -48,6 +49,7 @@ def timeline_data(trace: Trace, episode: int, first_packet: int) -> dict[str, An
                 "outcome": packets["outcome"].to_list(),
                 "cause": find_causes(trace.analysis, each, window, packets).tolist(),
                 "outside": _sends_outside(each, window, range(first_ns, last_ns)),
+                "grants": _grants(trace, each, episode, range(first_ns, last_ns)),
                 "whatif": options[policy],
             }
             for policy, each, packets in zip(trace.policies, tables, played, strict=True)
@@ -67,6 +69,14 @@ def _sends_outside(tables: PolicyTables, window: Window, times_ns: range) -> dic
     rows = rows.filter(~pl.col("packet").is_between(window.packets[0], window.packets[-1]))
     rows = rows.sort("start_ns", "packet").head(MOST_OUTSIDE_SENDS)
     return {"packet": rows["packet"].to_list(), **_sends(rows)}
+
+
+def _grants(trace: Trace, tables: PolicyTables, episode: int, times_ns: range) -> dict[str, Any] | None:
+    slots = range(times_ns.start // trace.layout.slot_ns, times_ns.stop // trace.layout.slot_ns + 1)
+    if (rows := trace.analysis.grants(tables, episode, slots)) is None:
+        return None
+    rows = rows.sort("slot", "link").head(MOST_GRANTS_OF_ALL_POLICIES // len(trace.policies))
+    return rows.cast({pl.Boolean: pl.UInt8}).to_dict(as_series=False)
 
 
 def _strip(

@@ -13,8 +13,9 @@ function spanAt({ view, bottom, spans }, { clientX, clientY }) {
   const across = (from, to) => Math.max(toX(from) - clientX, clientX - toX(to), 0);
   let [nearest, least] = [undefined, Infinity];
   for (const span of spans) {
-    const { from, to, y, packet } = span;
-    const off = Math.hypot(across(from, to), area.top + (y / bottom) * area.height - clientY);
+    const { from, to, y, packet, halfHeight = 0 } = span;
+    const down = Math.abs(area.top + (y / bottom) * area.height - clientY) - (halfHeight / bottom) * area.height;
+    const off = Math.hypot(across(from, to), Math.max(down, 0));
     // Where a crowded lane overlays packets, a solid line beats a dotted one, and then a miss beats the rest.
     const distance = off + (across(from, packet.end) ? 0.02 : 0) + (packet.cause ? 0 : 0.01);
     if (off <= REACH_PIXELS && distance < least) [nearest, least] = [span, distance];
@@ -27,7 +28,7 @@ function showTooltip(span, pointer) {
   element("timeline").classList.toggle("pointing", Boolean(span));
   tooltip.hidden = !span;
   if (!span) return;
-  tooltip.textContent = packetDetails(span.packet).join("\n");
+  tooltip.textContent = [span.note ?? [], packetDetails(span.packet)].flat().join("\n");
   const above = pointer.clientY - tooltip.offsetHeight - 14;
   tooltip.style.left = `${Math.min(pointer.clientX + 14, document.documentElement.clientWidth - tooltip.offsetWidth)}px`;
   tooltip.style.top = `${above < 0 ? pointer.clientY + 20 : above}px`;

@@ -4,6 +4,7 @@
 const STRIP_HEIGHT = timeline.strip?.height ?? 0;
 const TITLE_HEIGHT = 2.2;
 const NUMBERS_HEIGHT = 1.1;
+const GRANTS_HEIGHT = 6;
 const ROW_PIXELS = 12;
 const MOST_ROWS_A_LANE = 12;
 const MOST_ROWS_A_PANEL = 60;
@@ -35,6 +36,8 @@ function makeLayers() {
     deadline: marks("deadline", { symbol: "line-ns", size: 7, line: { color: INK, width: 1.2 } }),
     ...Object.fromEntries(data.causes.map((cause) => [`missed ${cause.key}`, missed(cause)])),
     ...Object.fromEntries(served.map((each, i) => [`served ${i}`, each])),
+    resent: marks("retransmission", { symbol: "circle", size: 4, color: "white", line: { color: INK, width: 1 } }),
+    failed: marks("grant failed", { symbol: "x-thin", size: 6, line: { color: INK, width: 1.3 } }),
     numbers: layer("", { mode: "text", text: [], textfont: { size: 10 } }),
   };
 }
@@ -70,12 +73,13 @@ class Drawing {
     this.view = view;
     this.pixel = (view[1] - view[0]) / PLOT_PIXELS;
     // Where links send side by side, their own lanes say it all, unless some are not shown.
-    this.showsServed = oneTransmitter || links.length < timeline.link_classes.length;
+    this.showsServed = !hasGrants && (oneTransmitter || links.length < timeline.link_classes.length);
     const mostRows = Math.max(MOST_ROWS_A_LANE, MOST_ROWS_A_PANEL / links.length);
     for (const policy of policies) {
       const top = (this.bottom += TITLE_HEIGHT);
       this.titles.push({ text: `<b>${label(results[policy].policy, 80)}</b>`, y: top });
-      if (this.showsServed) this.addServedLane(policy);
+      if (hasGrants) this.addGrantsLane(policy);
+      else if (this.showsServed) this.addServedLane(policy);
       for (const link of links) this.addLinkLane(policy, link, mostRows);
       addPath(this.layers.border, view, [this.bottom, this.bottom]);
       if (chosen) this.markChosen(policy, chosen, top);
@@ -108,6 +112,25 @@ class Drawing {
       addBox(this.layers[`served ${colorsClasses ? timeline.link_classes[packet.link] : 0}`], from, right, y - 0.38, y + 0.38);
     }
     this.addNumbers(spans, top + 0.8);
+  }
+
+  // Each slot's grants are piled up, and the lane's height is the whole band.
+  addGrantsLane(policy) {
+    const floor = this.addLane("grants", GRANTS_HEIGHT, [], 0) + GRANTS_HEIGHT + 0.25;
+    const { slot, link, share, packet: numbers, resent, failed } = timeline.policies[policy].grants;
+    let level = floor;
+    slot.forEach((each, i) => {
+      const [from, to] = [each * timeline.slot, (each + 1) * timeline.slot];
+      if (!this.isInView(from, to)) return;
+      const bottom = each === slot[i - 1] ? level : floor;
+      level = bottom - share[i] * GRANTS_HEIGHT;
+      const y = (level + bottom) / 2;
+      addBox(this.layers[`served ${colorsClasses ? timeline.link_classes[link[i]] : 0}`], from, Math.max(to - this.pixel, from + this.pixel), level + 0.06, bottom);
+      if (failed[i] || resent[i]) addPath(this.layers[failed[i] ? "failed" : "resent"], [(from + to) / 2], [y]);
+      const packet = findPacket(policy, numbers[i]);
+      const note = `${resent[i] ? "retransmission" : "grant"} of ${Math.round(100 * share[i])}% of the band${failed[i] ? ", which failed" : ""}`;
+      if (packet) this.spans.push({ policy, packet, from, to, y, note, halfHeight: (bottom - level) / 2 });
+    });
   }
 
   // Each send's link, as far as there is room. The longest sends go first, since they block most.
@@ -164,7 +187,7 @@ class Drawing {
   // The packet is marked under both policies. Its life is shaded only under the one that its command is for.
   markChosen(policy, chosen, top) {
     const { number, arrival, start, end } = chosen.packet;
-    for (const { from, to, y } of this.spans.filter((span) => span.policy === policy && span.packet.number === number)) {
+    for (const { from, to, y } of this.spans.filter((span) => span.policy === policy && span.packet.number === number && !span.note)) {
       addPath(this.layers.chosen, [from - 3 * this.pixel, to + 6 * this.pixel], [y, y]);
     }
     if (policy === chosen.policy) addBox(this.layers.chosenLife, arrival ?? start, end, top, this.bottom);

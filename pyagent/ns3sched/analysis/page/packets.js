@@ -23,7 +23,8 @@ const sendsOf = timeline.policies.map(({ outside }, policy) =>
     .sort((a, b) => a.start - b.start),
 );
 
-const oneTransmitter = sendsOf.every((sends) => sends.every((send, i) => !i || sends[i - 1].end <= send.start));
+const hasGrants = Boolean(timeline.policies[0].grants);
+const oneTransmitter = !hasGrants && sendsOf.every((sends) => sends.every((send, i) => !i || sends[i - 1].end <= send.start));
 
 function findPacket(policy, number) {
   return packetsOf[policy][number - timeline.first_packet] ?? sendsOf[policy].find((send) => send.number === number);

@@ -10,7 +10,7 @@ from ns3sched.bridge.batch import OUTCOMES
 from ns3sched.bridge.layout import Layout
 from ns3sched.models.plain import analysis as plain
 from ns3sched.models.plain.analysis import Strip
-from ns3sched.traces.tables import PolicyTables
+from ns3sched.traces.tables import PolicyTables, one
 
 NO_CHANCE, SERVED_OTHERS, GIVEN_UP, BLOCK_ERROR, WAIT_FOR_ORDER = range(5)
 # From here on an action spells a place, a CQI and a number of groups, the last two in two digits each.
@@ -103,6 +103,13 @@ class Analysis(plain.Analysis):
 
     def strip(self, columns: Sequence[str]) -> Strip:
         return Strip("SNR", "its SNR, from \u221210 to +30\u00a0dB", pl.col("snr_db").round(1), (-10, 30))
+
+    def grants(self, tables: PolicyTables, episode: int, slots: range) -> pl.DataFrame:
+        share = (pl.col("groups") / float(self.layout.constants["groups"])).round(3)
+        rows = tables.rows("grants", episode=one(episode), slot=slots)
+        return rows.select(
+            "slot", "link", "failed", share=share, packet="first_packet", resent=pl.col("transmission") > 1
+        )
 
     def describe_action(self, action: int, packet: int | None) -> str:
         if packet is None:

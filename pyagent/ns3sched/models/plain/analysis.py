@@ -56,6 +56,14 @@ class Analysis:
             return None
         return Strip(columns[0], f"its {columns[0]}", pl.col(columns[0]).cast(pl.Float64).round_sig_figs(3))
 
+    def grants(self, tables: PolicyTables, episode: int, slots: range) -> pl.DataFrame | None:
+        """Where links share each slot, what the timeline draws in place of the packets on the air.
+
+        Its columns are ``slot``, ``link``, ``share`` of the slot, the first ``packet`` carried, and the flags
+        ``resent`` and ``failed``.
+        """
+        return None
+
     def describe_action(self, action: int, packet: int | None) -> str:
         """An action in words, given the packet that it acts on."""
         return f"action {action}" + ("" if packet is None else f" (packet {packet})")
