@@ -22,9 +22,13 @@ namespace
 class CellNetwork : public RowNetwork
 {
   public:
+    /// A row's first features, which are so large that squashing takes their logarithms.
+    static constexpr std::size_t LOGARITHMS = 4;
     static constexpr Sizes SIZES{6,
-                                 22 + CELL_CQI_LAGS.size() + 2 * CELL_CQI_OFFSETS.size(),
-                                 CELL_ACTIONS_A_ROW};
+                                 LOGARITHMS + 21 + CELL_CQI_LAGS.size() +
+                                     2 * CELL_CQI_OFFSETS.size(),
+                                 CELL_ACTIONS_A_ROW,
+                                 CELL_CQI_OFFSETS.size()};
 
     explicit CellNetwork(const Layout& layout);
 
@@ -119,6 +123,7 @@ CellNetwork::EncodeUser(const float* row, float freeGroups, float* features) con
     const float first = GetAirtime(row[m_at.firstKb], cqi);
     const float backlog = GetAirtime(row[m_at.backlogKb], cqi);
 
+    write(16 * first, 16 * backlog, slack + 1, 16 * GetAirtime(row[m_at.firstKb], meanCqi));
     // Its channel.
     write((cqi - 8) / 5, (meanCqi - 8) / 5, (cqi - meanCqi) / 3, cqi >= CQIS - 1, 1 / cqi);
     write(row[m_at.reportAge] / m_reportSlots,
@@ -135,8 +140,7 @@ CellNetwork::EncodeUser(const float* row, float freeGroups, float* features) con
           slack >= 2 * m_resendSlots,
           row[m_at.age] / (row[m_at.age] + slack + 1));
     // Its work, and the share of the band that it needs until its deadline.
-    write(first - 1,
-          first * m_groups / freeGroups,
+    write(first * m_groups / freeGroups,
           backlog - first,
           row[m_at.packets] - 1,
           row[m_at.firstKb] / row[m_at.sizeKb] - 1);
@@ -178,6 +182,12 @@ CellNetwork::Encode(const Observation& observation, float* summary, float* rows)
     Squash(features, SIZES.summary + count * SIZES.row);
     std::copy_n(features, SIZES.summary, summary);
     std::copy_n(features + SIZES.summary, count * SIZES.row, rows);
+    for (float* row = rows; row < rows + count * SIZES.row; row += SIZES.row)
+    {
+        std::transform(row, row + LOGARITHMS, row, [](float logarithm) {
+            return (logarithm - 3) * 0.7F;
+        });
+    }
     return 0;
 }
 

@@ -35,7 +35,7 @@ RowNetwork::GetShapes(const Sizes& sizes, std::size_t width)
             {"pool.0", width + sizes.summary, width},
             {"own_part", width, width},
             {"context_part", width, width},
-            {"send_head", width, sizes.actionsARow},
+            {"send_head", width, sizes.actionsARow + (sizes.kindred > 0 ? 1 : 0)},
             {"overview.0", width, width},
             {"wait_head", width, 1},
             {"value_head", width, 1}};
@@ -100,12 +100,15 @@ RowNetwork::Assess(const Weights& weights,
     weights[OWN_PART].Apply({embedded, allowedCount, stride}, hidden, RELU, shift);
     for (std::size_t index = 0; index < allowedCount; ++index)
     {
+        const float* const row = hidden + index * stride;
+        const float shared =
+            m_sizes.kindred > 0 ? weights[SEND_HEAD].GetOutput(m_sizes.actionsARow, row) : 0;
         for (std::size_t own = 0; own < m_sizes.actionsARow; ++own)
         {
             if (mask[allowed[index] + own] != 0)
             {
                 scores[allowed[index] + own] =
-                    weights[SEND_HEAD].GetOutput(own, hidden + index * stride);
+                    weights[SEND_HEAD].GetOutput(own, row) + (own < m_sizes.kindred ? shared : 0);
             }
         }
     }

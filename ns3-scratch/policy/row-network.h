@@ -18,6 +18,7 @@ class RowNetwork : public PolicyNetwork
         std::size_t summary;
         std::size_t row;
         std::size_t actionsARow;
+        std::size_t kindred{0}; ///< how many of those, from the first, share a further output
     };
 
     static std::vector<LayerShape> GetShapes(const Sizes& sizes, std::size_t width);

@@ -31,6 +31,10 @@ class RowNetwork(BuiltInNetwork):
         assert features.counts is not None
         return int(features.counts.max(initial=0)) * self.actions_a_row + 1
 
+    def score_rows(self, hidden: th.Tensor) -> th.Tensor:
+        """Each row's actions' scores."""
+        return self.send_head(hidden)
+
     def assess(self, features: Features) -> tuple[th.Tensor, th.Tensor]:
         assert features.counts is not None
         counts, decisions, actions = features.counts, len(features), self.scored_actions(features)
@@ -45,6 +49,6 @@ class RowNetwork(BuiltInNetwork):
 
         waits = np.arange(decisions) * actions
         cells = th.from_numpy(np.concatenate((waits, spans(waits + 1, counts * self.actions_a_row))))
-        listed = th.cat((self.wait_head(overview).ravel(), self.send_head(compared.relu_()).ravel()))
+        listed = th.cat((self.wait_head(overview).ravel(), self.score_rows(compared.relu_()).ravel()))
         scores = listed.new_zeros(decisions * actions).scatter_(0, cells, listed)
         return scores.view(decisions, actions), self.value_head(overview).squeeze(1)

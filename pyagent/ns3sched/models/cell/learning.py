@@ -12,9 +12,10 @@ PAPER_NETWORKS: dict[str, str] = {}
 
 
 def actor_critic_settings(layout: Layout) -> dict[str, Any]:
+    sizes = {"steps": 8_000_000, "worlds": 512, "n_steps": 16, "batch_size": 1024, "learning_rate": 0.008}
     # A slot holds several decisions, so an advantage must reach over more steps than on the downlink.
-    sizes = {"worlds": 512, "n_steps": 32, "batch_size": 2048, "gae_lambda": 0.93}
-    return sizes | {"steps": 12_000_000, "network": "shared", "gamma": _gamma(layout)}
+    # Giving up costs at once and pays later, so with less entropy the agent would soon stop trying it.
+    return sizes | {"gae_lambda": 0.9, "ent_coef": 0.08, "network": "shared", "gamma": _gamma(layout)}
 
 
 def dqn_settings(layout: Layout) -> dict[str, Any]:
