@@ -39,6 +39,7 @@ in_image run downlink-busy --policy edf --policy good-only --episodes 20
 in_image train downlink-busy --agent cppo --steps 100000 --out cppo
 in_image run downlink-busy --policy edf --policy cppo --episodes 20 --trace trace
 in_image analyze trace
+in_image run cell-xr --stack lte --policy lte-cqa --episodes 1
 
 test -s "$results/trace/report.html"
 strangers=$(find "$results" ! -uid "${user%:*}")

@@ -5,6 +5,7 @@
 
 #include "ns3/command-line.h"
 #include "ns3/flow-monitor-helper.h"
+#include "ns3/global-value.h"
 #include "ns3/internet-stack-helper.h"
 #include "ns3/ipv4-address-helper.h"
 #include "ns3/ipv4-static-routing-helper.h"
@@ -21,24 +22,24 @@
 
 using namespace ns3;
 
+// An option of type string would end at a space in a folder's name.
+static GlobalValue g_scheduler("scheduler",
+                               "The downlink's scheduler.",
+                               StringValue("ns3::CellAirtimeSlack"),
+                               MakeStringChecker());
+
 int
 main(int argc, char* argv[])
 {
     uint32_t userCount = 4;
     uint32_t packets = 200;
-    std::string scheduler = "ns3::CellAirtimeSlack";
     CommandLine line(__FILE__);
+    line.Usage("--scheduler takes a TypeId, such as ns3::TrainedScheduler[Folder=DIR].");
     line.AddValue("users", "how many, each 1 km further out", userCount);
     line.AddValue("packets", "for each user", packets);
-    // A plain string option would end at a space in a folder's name.
-    line.AddValue("scheduler",
-                  "a TypeId, such as ns3::TrainedScheduler[Folder=DIR]",
-                  Callback<bool, const std::string&>([&](const std::string& text) {
-                      scheduler = text;
-                      return true;
-                  }),
-                  scheduler);
     line.Parse(argc, argv);
+    StringValue scheduler;
+    g_scheduler.GetValue(scheduler);
 
     const auto lte = CreateObject<LteHelper>();
     const auto epc = CreateObject<PointToPointEpcHelper>();
@@ -60,7 +61,7 @@ main(int argc, char* argv[])
 
     // These two lines and Configure are all that this program adds.
     const LteCellHelper cell(enb, ues, MilliSeconds(15));
-    cell.GetTransmitter()->SetScheduler(sched::CreateScheduler(scheduler));
+    cell.GetTransmitter()->SetScheduler(sched::CreateScheduler(scheduler.Get()));
 
     InternetStackHelper().Install(NodeContainer(host, users));
     PointToPointHelper wire;

@@ -6,11 +6,13 @@
 #include "ns3/command-line.h"
 #include "ns3/downlink-helper.h"
 #include "ns3/flow-monitor-helper.h"
+#include "ns3/global-value.h"
 #include "ns3/internet-stack-helper.h"
 #include "ns3/ipv4-address-helper.h"
 #include "ns3/neighbor-cache-helper.h"
 #include "ns3/scheduler-factory.h"
 #include "ns3/simulator.h"
+#include "ns3/string.h"
 #include "ns3/udp-client-server-helper.h"
 #include "ns3/uinteger.h"
 
@@ -18,25 +20,25 @@
 
 using namespace ns3;
 
+// An option of type string would end at a space in a folder's name.
+static GlobalValue g_scheduler("scheduler",
+                               "The downlink's scheduler.",
+                               StringValue("ns3::DownlinkEdf"),
+                               MakeStringChecker());
+
 int
 main(int argc, char* argv[])
 {
     uint32_t userCount = 4;
     uint32_t packets = 500;
-    std::string scheduler = "ns3::DownlinkEdf";
     CommandLine line(__FILE__);
+    line.Usage("--scheduler takes a TypeId, such as ns3::TrainedScheduler[Folder=DIR].");
     line.AddValue("users", "how many", userCount);
     line.AddValue("packets", "for each user", packets);
     line.AddValue("deadline", "ns3::DeadlineNetDevice::DefaultDeadline");
-    // A plain string option would end at a space in a folder's name.
-    line.AddValue("scheduler",
-                  "a TypeId, such as ns3::TrainedScheduler[Folder=DIR]",
-                  Callback<bool, const std::string&>([&](const std::string& text) {
-                      scheduler = text;
-                      return true;
-                  }),
-                  scheduler);
     line.Parse(argc, argv);
+    StringValue scheduler;
+    g_scheduler.GetValue(scheduler);
 
     const NodeContainer accessPoint(1);
     const NodeContainer users(userCount);
@@ -45,7 +47,7 @@ main(int argc, char* argv[])
     {
         downlink.AddUser(users.Get(user));
     }
-    downlink.GetTransmitter()->SetScheduler(sched::CreateScheduler(scheduler));
+    downlink.GetTransmitter()->SetScheduler(sched::CreateScheduler(scheduler.Get()));
     downlink.GetChannel()->AssignStreams(0);
 
     InternetStackHelper internet;
