@@ -40,12 +40,17 @@ def test_the_readme_lists_every_page():
 
 
 @pytest.mark.parametrize(
-    ("scenario", "keys"), [("downlink-busy", {"users.0.weight": 2}), ("streams-busy", {})]
+    ("scenario", "keys", "page"),
+    [
+        ("downlink-busy", {"users.0.weight": 2}, "python"),
+        ("streams-busy", {}, "python"),
+        ("cell-xr", {}, "cell"),
+    ],
 )
-def test_the_observation_tables_are_the_simulators(scenario, keys):
+def test_the_observation_tables_are_the_simulators(scenario, keys, page):
     with open_worlds(scenario, 1, keys) as worlds:
         fields = worlds.layout.header_fields + worlds.layout.row_fields
-    text = (ROOT / "docs/python.md").read_text()
+    text = (ROOT / f"docs/{page}.md").read_text()
     for field in fields:
         if not re.search(r"_[1-9]$", field.name):
             assert f"`{field.name}` | {field.unit} | {field.description}" in text

@@ -36,6 +36,11 @@ def run_rows(bench: Bench) -> Rows:
     yield "`run`, streams", packet_rate(few, on_streams(few)), RATE
     clarke = on_streams(bench.scaled(200), "--set=fading=clarke", "--set=doppler_hz=13.9")
     yield "`run`, streams, Clarke fading", packet_rate(bench.scaled(200), clarke), RATE
+    for stack, count in (("fast", few), ("lte", bench.scaled(10))):
+        cost = time_run(
+            count, f"--stack={stack}", f"--set=packets={PACKETS_AN_EPISODE}", scenario="cell-xr", policy="pf"
+        )
+        yield f"`run`, cell, `--stack {stack}`", packet_rate(count, cost), RATE
     rule = bench.folder / "rule.py"
     rule.write_text(f"import numpy as np\n{getsource(first_allowed)}edf = lambda _, m: first_allowed(m)\n")
     function = time_run(2 * few, policy=f"{rule}:edf")

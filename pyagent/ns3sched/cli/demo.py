@@ -66,6 +66,9 @@ def execute(args: argparse.Namespace) -> None:
     print_comparison(summary, summary["results"])
     print(f"\nTo play the agent again: ns3sched run {SCENARIO} --policy {shlex.quote(str(agent))}")
     print(f"Open the report in a browser: {summary['report']}")
+    print("\nNext, in three minutes: train on the cell model, and beat ns-3's best scheduler on its own LTE.")
+    print("  ns3sched train cell-xr --agent cppo --seconds 120 --out cell-agent")
+    print("  ns3sched run cell-xr --stack lte --episodes 50 --policy cell-agent --policy lte-cqa")
 
 
 def _new_folder() -> Path:
