@@ -6,6 +6,8 @@ import pytest
 
 import ns3sched
 from cells import SHORT, cell, dips, ends_ms, grants_of, tables_of, user
+from ns3sched.agents.registry import AGENTS
+from ns3sched.agents.training import train
 from ns3sched.analysis.report import analyze
 from ns3sched.bridge.batch import OUTCOMES
 from ns3sched.models.cell.learning import masks
@@ -205,3 +207,11 @@ def test_each_cause_of_a_miss(stack, tmp_path):
     assert causes("c", lambda observations, masks: [6], 1, user(4000)) == {"given_up": 1}
     failing = user(1000, 8, gap_ms=1, **dips(tmp_path, 3))
     assert causes("d", "edf", 3, failing) == {"block_error": 1, "wait_for_order": 1}
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_every_agent_learns_the_cell(agent, tmp_path):
+    scenario = cell(100, user(3000, 12, 5, count=3, snr_db=20, doppler_hz=10))
+    train(scenario, agent, tmp_path, steps=20_000, progress=False, plot=False)
+    learned, random = ns3sched.evaluate(scenario, [tmp_path, "random"], episodes=20)["miss_rate"]
+    assert learned < 0.8 * random

@@ -160,6 +160,7 @@ SCENARIOS = {
     "full-downlink": (40, "downlink-busy", {"users.0.count": 30, "late_packets": "send"}),
     "streams": (150, "streams-busy"),
     "three-streams": (150, "streams-busy", {"streams": 3}, ["spt_split"]),
+    "cell": (12, "cell-xr"),
 }
 
 
@@ -172,7 +173,9 @@ def decisions(request):
 def test_the_forward_pass_is_torchs(decisions, name, width):
     layout, batch = decisions
     th.manual_seed(0)
-    network = resolve_name(models.part(layout.model, "learning").NETWORKS[name])(layout, width)
+    networks = models.part(layout.model, "learning").NETWORKS
+    name = name if name in networks else "shared"
+    network = resolve_name(networks[name])(layout, width)
     for weight in network.requires_grad_(False).parameters():
         weight.normal_(std=width**-0.5)
     features = network.encode(batch)

@@ -354,3 +354,19 @@ def test_a_report_of_one_packet_and_no_miss(tmp_path, open_report):
     page.select_option("#delay-link", label="stream 1")
     assert page.locator(".plot .main-svg:first-child").count() == 5
     assert "NaN" not in page.inner_text("main")
+
+
+def test_a_click_on_a_cells_grant_chooses_its_packet(open_report, tmp_path):
+    report = report_of(tmp_path / "cell", "cell-xr", ["pf"], {"packets": 40})
+    page = open_report(report)
+    page.click("#timeline-all")
+    grant = pl.read_parquet(report.with_name("grants.parquet")).filter(groups=16).row(0, named=True)
+    place = """(time) => {
+      const plot = document.getElementById("timeline"), { xaxis, yaxis } = plot._fullLayout;
+      const row = plot.layout.yaxis.tickvals[plot.layout.yaxis.ticktext.indexOf("grants")];
+      const down = () => plot.getBoundingClientRect().top + yaxis._offset + yaxis.l2p(row);
+      window.scrollBy(0, down() - 300);
+      return [plot.getBoundingClientRect().left + xaxis._offset + xaxis.l2p(time), down()];
+    }"""
+    page.mouse.click(*page.evaluate(place, grant["slot"] + 0.5))
+    assert chosen(page) == ("pf", grant["first_packet"])

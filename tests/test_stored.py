@@ -14,19 +14,20 @@ from ns3sched.traces.folder import open_trace
 from ns3sched.traces.whatif import what_if
 from playing import open_worlds, trace
 
-MODELS = ["downlink", "streams"]
+STORED = Path(__file__).with_name("stored")
+SAMPLES = [(path.parent.name, path.name.removesuffix("-trace")) for path in sorted(STORED.glob("*/*-trace"))]
 
 
-@pytest.fixture(autouse=True, params=["1", "2"])
-def samples(request, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("stored") / request.param, tmp_path / "copy"))
+@pytest.fixture(autouse=True)
+def samples(number, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED / number, tmp_path / "copy"))
 
 
 def recorded_packets(folder):
     return pl.read_parquet(f"{folder}/packets.parquet").sort("policy", "episode", "packet")
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(("number", "model"), SAMPLES)
 def test_scenarios_and_agents_still_play_the_recorded_episodes(model):
     with open_worlds(f"{model}.toml") as worlds:
         for policy in ("random", "spt", f"{model}-cppo", f"{model}-ddqn-per"):
@@ -38,7 +39,7 @@ def test_scenarios_and_agents_still_play_the_recorded_episodes(model):
             assert played.sort("episode", "packet").rows() == recorded.select(played.columns).rows()
 
 
-@pytest.mark.parametrize("model", MODELS)
+@pytest.mark.parametrize(("number", "model"), SAMPLES)
 @pytest.mark.parametrize("policy", ["spt", "{}-cppo", "{}-ddqn-per"])
 def test_a_trace_can_be_analyzed_and_replayed(model, policy):
     policy = policy.format(model)
@@ -51,6 +52,7 @@ def test_a_trace_can_be_analyzed_and_replayed(model, policy):
     assert not replayed.pinned_decisions
 
 
+@pytest.mark.parametrize("number", ["1", "2"])
 @pytest.mark.parametrize("agent", ["cppo", "ddqn-per"])
 def test_training_resumes(agent):
     folder = Path(f"downlink-{agent}")
