@@ -9,7 +9,8 @@
 #include "ns3/lte-enb-net-device.h"
 #include "ns3/string.h"
 
-#include <bit>
+#include <bitset>
+#include <utility>
 
 namespace ns3
 {
@@ -19,6 +20,12 @@ namespace
 
 /// ns-3's schedulers free a HARQ process that has had no feedback for this long.
 constexpr int64_t FEEDBACK_TIMEOUT_SLOTS = 11;
+
+int
+CountGroups(uint32_t mask)
+{
+    return static_cast<int>(std::bitset<32>(mask).count());
+}
 
 } // namespace
 
@@ -99,7 +106,7 @@ LteCellAir::NotifyNewBearer(uint64_t imsi, uint16_t /* cellId */, uint16_t rnti,
     const auto isTheUe = [&](const User& user) { return user.bearer->GetImsi() == imsi; };
     const auto user = std::find_if(m_users.begin(), m_users.end(), isTheUe);
     NS_ABORT_MSG_IF(user == m_users.end(), "Every UE of the eNB must be a user of the cell");
-    NS_ABORT_MSG_IF(m_userByRnti.contains(rnti), "A user of a cell has only one bearer");
+    NS_ABORT_MSG_IF(m_userByRnti.count(rnti) > 0, "A user of a cell has only one bearer");
     m_userByRnti[rnti] = user - m_users.begin();
     user->bearer->Bind(m_rrc, rnti, lcid);
 }
@@ -143,7 +150,7 @@ LteCellAir::TakesGrants() const
 int
 LteCellAir::CountResentGroups(int64_t /* slot */) const
 {
-    return std::popcount(m_resentMask);
+    return CountGroups(m_resentMask);
 }
 
 int
@@ -319,7 +326,7 @@ LteCellAir::HearGrants(const CellFfMacScheduler::Grants& grants)
 void
 LteCellAir::HearNewGrant(uint16_t index, const BuildDataListElement_s& data)
 {
-    CellGrant made{m_slot, index, 1, std::popcount(data.m_dci.m_rbBitmap), 0};
+    CellGrant made{m_slot, index, 1, CountGroups(data.m_dci.m_rbBitmap), 0};
     while (made.cqi < CellRates::HIGHEST_CQI &&
            m_amc->GetMcsFromCqi(made.cqi) < data.m_dci.m_mcs.at(0))
     {

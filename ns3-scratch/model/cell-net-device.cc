@@ -112,7 +112,7 @@ CellNetDevice::RemoveExpired(int64_t nowNs)
         return;
     }
     const int64_t deliveryNs = nowNs + m_timing.GetDeliverySlots() * GetSlotNs();
-    std::erase_if(m_active, [&](uint16_t link) {
+    const auto fallsIdle = [&](uint16_t link) {
         User& user = m_users[link];
         while (user.queue.GetSize() > 0 && user.queue[0].deadlineNs < deliveryNs)
         {
@@ -120,7 +120,8 @@ CellNetDevice::RemoveExpired(int64_t nowNs)
         }
         user.active = user.queue.GetSize() > 0;
         return !user.active;
-    });
+    };
+    m_active.erase(std::remove_if(m_active.begin(), m_active.end(), fallsIdle), m_active.end());
 }
 
 void

@@ -62,7 +62,7 @@ const CellRates&
 CellRates::Get(int blocks)
 {
     static std::map<int, CellRates> known;
-    if (!known.contains(blocks))
+    if (known.count(blocks) == 0)
     {
         NS_ABORT_MSG_IF(std::count(BANDWIDTHS.begin(), BANDWIDTHS.end(), blocks) == 0,
                         "No cell has " << blocks << " resource blocks");

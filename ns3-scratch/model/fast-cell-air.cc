@@ -4,8 +4,6 @@
 
 #include "cell-net-device.h"
 
-#include <bit>
-
 namespace ns3
 {
 
@@ -20,7 +18,12 @@ FastCellAir::Reset()
         const auto phase = static_cast<int64_t>(user) % timing.cqiPeriodSlots;
         m_users[user].nextReportSlot = phase - CellFeedback::EARLY_REPORTS * timing.cqiPeriodSlots;
     }
-    m_resends.assign(std::bit_ceil<std::size_t>(timing.retransmitSlots * timing.transmissions), {});
+    int64_t slots = 1;
+    while (slots < timing.retransmitSlots * timing.transmissions)
+    {
+        slots *= 2;
+    }
+    m_resends.assign(slots, {});
 }
 
 int
@@ -50,13 +53,11 @@ FastCellAir::Sense(uint16_t user, int64_t slot)
             known.nextReportSlot,
             CellRates::GetCqi(link.GetSnr(known.nextReportSlot - timing.cqiDelaySlots)));
     }
-    std::erase_if(known.resendSlots, [&](int64_t resendSlot) {
-        if (resendSlot <= slot)
-        {
-            known.feedback.resendSlot = std::max(known.feedback.resendSlot, resendSlot);
-        }
-        return resendSlot <= slot;
-    });
+    auto& resends = known.resendSlots;
+    for (; !resends.empty() && resends.back() <= slot; resends.pop_back())
+    {
+        known.feedback.resendSlot = resends.back();
+    }
     return known.feedback;
 }
 
@@ -99,7 +100,11 @@ FastCellAir::Send(const CellGrant& grant, const std::optional<Fate>& foreseen)
          ++failures)
     {
         const int64_t slot = grant.slot + failures * timing.retransmitSlots;
-        user.resendSlots.push_back(slot);
+        user.resendSlots.insert(std::lower_bound(user.resendSlots.begin(),
+                                                 user.resendSlots.end(),
+                                                 slot,
+                                                 std::greater<>()),
+                                slot);
         m_resends[slot & (m_resends.size() - 1)] = {slot, CountResentGroups(slot) + grant.groups};
         GetDevice().ReportTransmission(grant, slot, failures + 1, fate.failures > failures);
     }

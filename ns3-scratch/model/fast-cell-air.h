@@ -26,9 +26,9 @@ class FastCellAir : public CellAir
     {
         CellFeedback feedback;
         int64_t nextReportSlot{0};
-        int64_t deliverySlot{0}; ///< of its latest grant that arrives
-        bool gap{false};         ///< whether a grant has been lost since that one
-        std::vector<int64_t> resendSlots;
+        int64_t deliverySlot{0};          ///< of its latest grant that arrives
+        bool gap{false};                  ///< whether a grant has been lost since that one
+        std::vector<int64_t> resendSlots; ///< the latest first
     };
 
     struct Resends
