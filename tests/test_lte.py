@@ -66,6 +66,13 @@ def test_a_stock_scheduler_is_at_its_best_setting_and_takes_attributes():
     assert best == named != plain
 
 
+@pytest.mark.parametrize("name", ["FdBet", "TdBet", "FdMt", "TdMt", "Tta", "FdTbfq", "TdTbfq", "Pss", "Rr"])
+def test_every_scheduler_of_ns3_plays(name):
+    packets = tables_of("cell-xr", f"ns3::{name}FfMacScheduler", ON_LTE | {"packets": 60})["packets"]
+    assert len(packets) == 60
+    assert (packets["outcome"] == 0).sum() > 5
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [

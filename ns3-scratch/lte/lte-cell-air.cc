@@ -310,6 +310,11 @@ LteCellAir::HearGrants(const CellFfMacScheduler::Grants& grants)
 {
     for (const BuildDataListElement_s& data : grants.m_buildDataList)
     {
+        // Some of ns-3's schedulers give groups to users with nothing to send.
+        if (data.m_rlcPduList.empty())
+        {
+            continue;
+        }
         const auto user = m_userByRnti.find(data.m_rnti);
         NS_ABORT_MSG_IF(user == m_userByRnti.end(), "A cell needs LteHelper's ideal RRC");
         Block& block = m_users[user->second].blocks.at(data.m_dci.m_harqProcess);
