@@ -9,7 +9,7 @@ from ns3sched import UserError
 from playing import open_worlds, totals
 
 DOWNLINK_MISTAKES = [
-    ({"model": "uplink"}, "model: must be downlink or streams"),
+    ({"model": "uplink"}, "model: must be cell, downlink or streams"),
     ({"pakets": 5}, "pakets: unknown key; allowed here: model, packets,"),
     ({"users.0.size_byte": 5}, "users.0.size_byte: unknown key"),
     ({"streams": 2}, "streams: unknown key"),

@@ -64,11 +64,11 @@ def execute(args: argparse.Namespace) -> None:
         options.print_json({**summary, "agent": str(agent)})
         return
     print_comparison(summary, summary["results"])
-    print(f"\nTo play the agent again: ns3sched run {SCENARIO} --policy {shlex.quote(str(agent))}")
-    print(f"Open the report in a browser: {summary['report']}")
     print("\nNext, in three minutes: train on the cell model, and beat ns-3's best scheduler on its own LTE.")
     print("  ns3sched train cell-xr --agent cppo --seconds 120 --out cell-agent")
     print("  ns3sched run cell-xr --stack lte --episodes 50 --policy cell-agent --policy lte-cqa")
+    print(f"\nTo play the agent again: ns3sched run {SCENARIO} --policy {shlex.quote(str(agent))}")
+    print(f"Open the report in a browser: {summary['report']}")
 
 
 def _new_folder() -> Path:
