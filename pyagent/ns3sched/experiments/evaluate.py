@@ -129,11 +129,10 @@ def play_policies(
                 first.start(seed, pool, episodes=0, baseline=policy.act)
 
         if tune:
-            # A real stack is too slow to tune on.
-            fast = load_scenario(scenario, unset=["stack"]) if scenario.stack else None
-            tuner = (
-                _Simulators(opened, fast, MAX_EPISODES, None, worlds_options).for_baselines if fast else first
-            )
+            tuner = first
+            if scenario.stack:
+                fast = _Simulators(opened, scenario.on_fast_model(), MAX_EPISODES, None, worlds_options)
+                tuner = fast.for_baselines
             resolved = _tuned(resolved, tuner, seed, progress=progress)
         # The intervals need SciPy, which can load while the simulators play.
         opened.enter_context(ThreadPoolExecutor(1)).submit(importlib.import_module, "scipy.special")

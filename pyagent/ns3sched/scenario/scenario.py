@@ -47,6 +47,10 @@ class Scenario:
         """The real protocol stack that is to play it, in place of the fast model."""
         return None if self.document.get("stack", "fast") == "fast" else str(self.document["stack"])
 
+    def on_fast_model(self) -> "Scenario":
+        """The same scenario without a real stack, which is too slow to train or tune on."""
+        return replace(self, written=edited(self.written, {}, ["stack"])) if self.stack else self
+
     def settings(self) -> dict[str, str]:
         """The dotted keys and their values as text, which is how the simulator takes them."""
         return {

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from ns3sched.bridge.batch import OUTCOMES
 from ns3sched.bridge.layout import TrafficClass
 from ns3sched.errors import UserError
-from ns3sched.traces.folder import MANIFEST, TABLES, Trace, described_trace
+from ns3sched.traces.folder import MANIFEST, TABLES, Trace, described_trace, table_file
 from ns3sched.traces.parquet import NULLABLE
 
 _MISREADINGS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
@@ -125,4 +125,6 @@ def _totals(trace: Trace, table: str) -> Iterator[pl.DataFrame]:
 
 def _require(trace: Trace, table: str, holds: bool) -> None:
     if not holds:
-        raise UserError(f"{trace.folder} is damaged: {TABLES[table]} holds what no run could have written")
+        raise UserError(
+            f"{trace.folder} is damaged: {table_file(table)} holds what no run could have written"
+        )

@@ -20,10 +20,15 @@ if TYPE_CHECKING:
 
 FORMAT = 2
 MANIFEST = "trace.json"
-TABLES = {table: f"{table}.parquet" for table in ("packets", "channel", "decisions")}
+TABLES = ("packets", "channel", "decisions")
 
 Extents = dict[str, tuple[Any, Any]]
 """The least and greatest values in a row group, by column."""
+
+
+def table_file(table: str) -> str:
+    """A table's file in the folder."""
+    return f"{table}.parquet"
 
 
 @dataclass(frozen=True)
@@ -67,7 +72,7 @@ class Trace:
     @property
     def tables(self) -> dict[str, Path]:
         """The Parquet files, by table."""
-        return {table: self.folder / f"{table}.parquet" for table in (*TABLES, *self.own_tables)}
+        return {table: self.folder / table_file(table) for table in (*TABLES, *self.own_tables)}
 
 
 def open_trace(folder: str | os.PathLike[str]) -> Trace:

@@ -17,7 +17,7 @@ from ns3sched.checksums import checksums
 from ns3sched.errors import SimulatorError, UserError
 from ns3sched.scenario import Scenario
 from ns3sched.storage import claim_folder, versions, write_manifest
-from ns3sched.traces.folder import FORMAT, MANIFEST, TABLES
+from ns3sched.traces.folder import FORMAT, MANIFEST, TABLES, table_file
 from ns3sched.traces.names import Source, shared_names
 from ns3sched.traces.parquet import Columns, TableFile
 
@@ -164,7 +164,7 @@ class TraceWriter:
         try:
             for table, file in self._files.items():
                 file.close()
-                file.path.rename(self.folder / f"{table}.parquet")
+                file.path.rename(self.folder / table_file(table))
         except OSError as error:
             raise self._cannot_write(error) from error
         manifest = {
@@ -173,13 +173,10 @@ class TraceWriter:
             "policies": {policy: self._sources.get(policy) for policy in self._episodes},
             "captures": {policy: f"pcap/{path.name}" for policy, path in self._captures.items()},
             "own_tables": [table for table in self._files if table not in TABLES],
-            "checksums": checksums(self.folder, [*self._table_names(), *self._saved]),
+            "checksums": checksums(self.folder, [*map(table_file, self._files), *self._saved]),
             **self._manifest,
         }
         write_manifest(self.folder / MANIFEST, FORMAT, manifest)
-
-    def _table_names(self) -> list[str]:
-        return [f"{table}.parquet" for table in self._files]
 
     def _discard(self) -> None:
         """Half a trace is of no use, and would stand in the way of running the command again."""
@@ -187,7 +184,7 @@ class TraceWriter:
             with suppress(OSError):
                 file.close()
             file.path.unlink(missing_ok=True)
-        for name in (MANIFEST, *self._table_names(), *self._saved):
+        for name in (MANIFEST, *map(table_file, self._files), *self._saved):
             (self.folder / name).unlink(missing_ok=True)
         for name in ("pcap", "policies"):
             shutil.rmtree(self.folder / name, ignore_errors=True)

@@ -30,7 +30,6 @@ from ns3sched.experiments.sweep.cell import (
     write_files,
 )
 from ns3sched.experiments.sweep.provenance import Versions, require_versions
-from ns3sched.scenario import load_scenario
 
 # Agents seed torch and NumPy for the whole process, so two cells in one would spoil each other's results.
 _one_cell_at_a_time = threading.Lock()
@@ -110,9 +109,7 @@ def _play(job: Job, scratch: Path) -> Outcome:
 
 def _train(job: Job, out: Path) -> float:
     """Make the training folder, and give the CPU seconds of this process and its simulators."""
-    scenario = job.cell.point.scenario
-    # A real stack is too slow to train on.
-    scenario = load_scenario(scenario, unset=["stack"]) if scenario.stack else scenario
+    scenario = job.cell.point.scenario.on_fast_model()
     if job.trained:
         out.mkdir(parents=True)
         scenario.save(out)
