@@ -53,10 +53,10 @@ void
 LteCellAir::Connect(const Ptr<NetDevice>& device, const NetDeviceContainer& ues)
 {
     const auto enb = DynamicCast<LteEnbNetDevice>(device);
-    m_scheduler = DynamicCast<CellFfMacScheduler>(
+    const auto scheduler = DynamicCast<CellFfMacScheduler>(
         DynamicCast<ComponentCarrierEnb>(enb->GetCcMap().at(0))->GetFfMacScheduler());
-    NS_ABORT_MSG_IF(!m_scheduler, "Call LteCellAir::Configure before installing the eNB");
-    m_scheduler->SetDriver(this);
+    NS_ABORT_MSG_IF(!scheduler, "Call LteCellAir::Configure before installing the eNB");
+    scheduler->SetDriver(this);
     m_amc = CreateObject<LteAmc>();
     m_rrc = enb->GetRrc();
     m_rrc->TraceConnectWithoutContext("NewUeContext", MakeCallback(&LteCellAir::NotifyNewUe, this));
@@ -76,7 +76,6 @@ LteCellAir::Disconnect()
     m_users.clear();
     m_userByRnti.clear();
     m_rrc = nullptr;
-    m_scheduler = nullptr;
 }
 
 void
@@ -87,7 +86,7 @@ LteCellAir::DoDispose()
 }
 
 void
-LteCellAir::Intercept(uint16_t user, Time deadline)
+LteCellAir::SetDeadline(uint16_t user, Time deadline)
 {
     m_users.at(user).bearer->SetDeadline(deadline);
 }

@@ -32,9 +32,8 @@ class LteCellAir : public CellAir, private CellFfMacScheduler::Driver
     /// UE i is the device's user i. Call it before their bearers are set up.
     void Connect(const Ptr<NetDevice>& enb, const NetDeviceContainer& ues);
 
-    /// From now on the user's packets to its first bearer go to the device instead, with this
-    /// deadline.
-    void Intercept(uint16_t user, Time deadline);
+    /// Of the user's packets that come down the stack, as from an EPC.
+    void SetDeadline(uint16_t user, Time deadline);
 
     void Reset() override;
     bool HasBegun(int64_t slot) const override;
@@ -49,7 +48,7 @@ class LteCellAir : public CellAir, private CellFfMacScheduler::Driver
     /// \param originNs when slot 0 begins
     void SetOrigin(int64_t originNs);
 
-    /// Lets the inner scheduler make the grants.
+    /// If it takes none, the inner scheduler makes them.
     void SetTakesGrants(bool takes);
 
     /// The slot that holds the present instant.
@@ -97,7 +96,6 @@ class LteCellAir : public CellAir, private CellFfMacScheduler::Driver
     int CountAwaited(const User& user) const;
 
     Ptr<LteEnbRrc> m_rrc;
-    Ptr<CellFfMacScheduler> m_scheduler;
     Ptr<LteAmc> m_amc;
     std::vector<User> m_users;
     std::map<uint16_t, uint16_t> m_userByRnti;

@@ -35,7 +35,7 @@ LteCellHelper::LteCellHelper(const Ptr<NetDevice>& enb,
 void
 LteCellHelper::SetDeadline(uint16_t user, Time deadline)
 {
-    m_air->Intercept(user, deadline);
+    m_air->SetDeadline(user, deadline);
 }
 
 Ptr<CellNetDevice>
