@@ -29,7 +29,10 @@ Answer(const ns3sched::Request& request, std::optional<WorldGroup>& worlds, ns3s
     if (request.has_setup() && !worlds)
     {
         const ns3sched::Setup& setup = request.setup();
-        worlds.emplace(ReadSettings(setup.scenario()), setup.worlds(), setup.worlds_in_all());
+        worlds.emplace(ReadSettings(setup.scenario()),
+                       setup.worlds(),
+                       setup.worlds_in_all(),
+                       setup.wide());
         *reply.mutable_layout() = worlds->GetLayout();
     }
     else if (request.has_start() && worlds)
@@ -38,7 +41,11 @@ Answer(const ns3sched::Request& request, std::optional<WorldGroup>& worlds, ns3s
     }
     else if (request.command_case() == ns3sched::Request::kActions && worlds)
     {
-        worlds->Step(request.actions(), ClearBatch(reply));
+        worlds->Step(request.actions(), ClearBatch(reply), request.advise());
+    }
+    else if (request.has_exploration() && worlds)
+    {
+        worlds->Explore(request.exploration(), ClearBatch(reply));
     }
     else
     {

@@ -13,6 +13,7 @@ namespace
 constexpr uint64_t MAX_WORLDS = 65536;
 constexpr uint64_t MAX_WORLD_PROCESSES = 32;
 constexpr uint64_t MAX_WORLD_LINKS = 524288;
+constexpr double MAX_LOAD = 100;
 constexpr uint64_t MAX_BATCH_NUMBERS = uint64_t{1} << 27;
 
 /// A baseline reports back after about 20 ms, which bounds its trace's memory and its silence.
@@ -48,13 +49,21 @@ CheckSize(uint64_t worlds, uint64_t worldsInAll, const ns3sched::Layout& layout,
     return most;
 }
 
+BatchBuilder
+MakeBuilder(World& world, bool wide)
+{
+    const DeadlineNetDevice& device = world.GetTransmitter();
+    return {wide ? device.CreateWideObserver() : device.CreateObserver(),
+            world.GetLedger().GetClasses().size()};
+}
+
 } // namespace
 
-WorldGroup::WorldGroup(Settings settings, uint32_t worlds, uint32_t worldsInAll)
-    : m_scenario(Scenario::Read(settings))
+WorldGroup::WorldGroup(Settings settings, uint32_t worlds, uint32_t worldsInAll, bool wide)
+    : m_scenario(Scenario::Read(settings)),
+      m_builder(MakeBuilder(m_worlds.emplace_back(*m_scenario), wide))
 {
-    m_observer = m_worlds.emplace_back(*m_scenario).GetTransmitter().CreateObserver();
-    WriteLayout(m_observer->GetLayout(), m_layout);
+    WriteLayout(m_builder.GetLayout(), m_layout);
     m_layout.set_most_worlds(
         CheckSize(worlds, worldsInAll, m_layout, m_scenario->NeedsOwnProcess()));
     m_layout.mutable_defaults()->insert(settings.defaults.begin(), settings.defaults.end());
@@ -79,8 +88,9 @@ Plan
 WorldGroup::ReadPlan(const ns3sched::Start& start) const
 {
     const auto worlds = static_cast<int>(m_worlds.size());
-    if (start.first_episodes_size() != worlds ||
-        (start.interventions_size() != 0 && start.interventions_size() != worlds))
+    const auto fits = [&](int entries) { return entries == 0 || entries == worlds; };
+    if (start.first_episodes_size() != worlds || !fits(start.interventions_size()) ||
+        !fits(start.loads_size()) || !fits(start.head_starts_size()))
     {
         throw ProtocolError("malformed message: a start needs an entry for each world");
     }
@@ -89,8 +99,15 @@ WorldGroup::ReadPlan(const ns3sched::Start& start) const
     {
         throw ProtocolError("malformed message: episodes must advance, and stay below 2^51");
     }
+    if (!std::all_of(start.loads().begin(), start.loads().end(), [](double load) {
+            return load >= 1 && load <= MAX_LOAD;
+        }))
+    {
+        throw ProtocolError("malformed message: a world's load must be from 1 to 100");
+    }
     const DeadlineNetDevice& device = m_worlds.front().GetTransmitter();
-    const bool anyAction = !start.baseline().empty() && device.TakesAnyAction();
+    const bool anyAction =
+        (!start.baseline().empty() || start.has_trained()) && device.TakesAnyAction();
     for (const auto* changes : {&start.interventions(), &start.pins()})
     {
         for (const ns3sched::Intervention& change : *changes)
@@ -128,6 +145,10 @@ WorldGroup::ReadPlan(const ns3sched::Start& start) const
     {
         plan.baseline = ShareScheduler(ReadTrained(start.trained()), device);
     }
+    else if (!start.adviser().empty())
+    {
+        plan.adviser = MakeSchedulerSource(*m_scenario, device, start.adviser());
+    }
     return plan;
 }
 
@@ -154,17 +175,28 @@ WorldGroup::Start(const ns3sched::Start& start, ns3sched::Batch& batch)
     m_plan = ReadPlan(start);
     m_start = start;
     m_episodes.assign(start.first_episodes().begin(), start.first_episodes().end());
-    Clear();
+    Clear(m_worlds.size());
     for (std::size_t world = 0; world < m_worlds.size(); ++world)
     {
-        BeginEpisode(world, m_episodes[world]);
-        Observe(world);
+        const int64_t headStart =
+            start.head_starts().empty() ? 0 : start.head_starts(static_cast<int>(world));
+        BeginEpisode(world, m_episodes[world], headStart);
+        if (headStart > 0 && !m_worlds[world].IsPlaying())
+        {
+            BeginEpisode(world, m_episodes[world]); // The adviser left no decision.
+        }
+        else if (headStart > 0)
+        {
+            m_builder.TakeTallies(world, m_worlds[world]);
+        }
+        m_builder.Observe(world, m_worlds[world]);
+        m_builder.GetStatus(world).action = m_plan.adviser ? m_worlds[world].Advise() : 0;
     }
-    Pack(batch);
+    m_builder.Pack(batch);
 }
 
 void
-WorldGroup::Step(const std::string& actions, ns3sched::Batch& batch)
+WorldGroup::Step(const std::string& actions, ns3sched::Batch& batch, bool advise)
 {
     ReadBytes(actions, m_actions);
     if (m_episodes.size() != m_worlds.size() ||
@@ -173,7 +205,7 @@ WorldGroup::Step(const std::string& actions, ns3sched::Batch& batch)
         throw ProtocolError("malformed message: a step follows a start, with an action for each "
                             "world unless a baseline decides");
     }
-    Clear();
+    Clear(m_worlds.size());
     for (std::size_t world = 0; world < m_worlds.size(); ++world)
     {
         if (m_plan.baseline)
@@ -182,27 +214,64 @@ WorldGroup::Step(const std::string& actions, ns3sched::Batch& batch)
         }
         else
         {
-            StepAgent(world, m_actions[world], batch);
+            StepAgent(world, world, m_actions[world], batch);
         }
-        Observe(world);
+        m_builder.Observe(world, m_worlds[world]);
+        if (advise && m_plan.adviser)
+        {
+            m_builder.GetStatus(world).action = m_worlds[world].Advise();
+        }
     }
-    Pack(batch);
+    m_builder.Pack(batch);
 }
 
 void
-WorldGroup::Clear()
+WorldGroup::Explore(const ns3sched::Exploration& exploration, ns3sched::Batch& batch)
 {
-    const std::size_t observed = m_plan.baseline ? 0 : m_worlds.size();
-    m_statuses.assign(m_worlds.size(), {});
-    m_tallies.assign(m_worlds.size() * m_layout.classes_size(), {});
-    m_headers.assign(observed * m_layout.header_fields_size(), 0);
-    m_rows.clear();
-    m_masks.assign(observed * m_layout.actions(), 0);
-    m_counterfactuals.assign(m_start.counterfactuals() ? observed * m_layout.actions() : 0, 0);
+    namespace policy = ns3sched::policy;
+    const policy::NetworkKind& kind = policy::GetNetwork(m_layout.model(), exploration.network());
+    const auto shapes = kind.GetShapes(m_builder.GetLayout(), exploration.width());
+    double weightCount = 0;
+    for (const policy::LayerShape& shape : shapes)
+    {
+        weightCount += static_cast<double>(shape.outputs) * static_cast<double>(shape.inputs + 1);
+    }
+    ReadBytes(exploration.weights(), m_networkWeights);
+    const int steps = exploration.draws_size();
+    if (m_episodes.size() != 1 || m_plan.baseline ||
+        steps > static_cast<int>(m_layout.most_worlds()) || exploration.width() == 0 ||
+        weightCount != static_cast<double>(m_networkWeights.size()))
+    {
+        throw ProtocolError("malformed message: an exploration follows an agent's start in a lone "
+                            "world, with all of a network's weights");
+    }
+    if (!m_explorer || m_explorer->network != exploration.network())
+    {
+        m_explorer = {exploration.network(), {kind, m_builder.GetLayout()}};
+    }
+    const policy::Weights weights = policy::UnpackWeights(shapes, m_networkWeights.data());
+
+    Clear(1 + steps);
+    policy::Observation observation = m_builder.Observe(0, m_worlds.front());
+    for (int entry = 1; entry <= steps; ++entry)
+    {
+        const uint32_t action =
+            m_explorer->scorer.Sample(weights, observation, exploration.draws(entry - 1));
+        m_builder.GetStatus(entry).action = action;
+        StepAgent(0, entry, static_cast<int32_t>(action), batch);
+        observation = m_builder.Observe(entry, m_worlds.front());
+    }
+    m_builder.Pack(batch);
 }
 
 void
-WorldGroup::BeginEpisode(std::size_t world, uint64_t episode)
+WorldGroup::Clear(std::size_t entries)
+{
+    m_builder.Clear(entries, !m_plan.baseline, m_start.counterfactuals());
+}
+
+void
+WorldGroup::BeginEpisode(std::size_t world, uint64_t episode, int64_t headStart)
 {
     m_episodes[world] = std::min(episode, m_start.end_episode());
     if (episode >= m_start.end_episode())
@@ -210,37 +279,33 @@ WorldGroup::BeginEpisode(std::size_t world, uint64_t episode)
         m_worlds[world].Abandon();
         return;
     }
-    Intervention intervention;
+    const auto index = static_cast<int>(world);
+    Variation variation{{}, m_start.loads().empty() ? 1 : m_start.loads(index), headStart};
     if (m_start.interventions_size() > 0)
     {
-        const ns3sched::Intervention& message = m_start.interventions(static_cast<int>(world));
-        intervention = {message.decision(), message.action()};
+        const ns3sched::Intervention& message = m_start.interventions(index);
+        variation.intervention = {message.decision(), message.action()};
     }
-    m_worlds[world].Begin(m_plan, episode, intervention);
+    m_worlds[world].Begin(m_plan, episode, variation);
 }
 
 void
-WorldGroup::StepAgent(std::size_t world, int32_t action, ns3sched::Batch& batch)
+WorldGroup::StepAgent(std::size_t world, std::size_t entry, int32_t action, ns3sched::Batch& batch)
 {
     if (action == ns3sched::NEXT_EPISODE)
     {
         BeginEpisode(world, m_episodes[world] + m_start.stride());
         return;
     }
-    CheckAction(m_observer->GetLayout(), action);
+    CheckAction(m_builder.GetLayout(), action);
     World& playing = m_worlds[world];
     if (playing.IsPlaying())
     {
-        if (m_start.counterfactuals())
-        {
-            m_observer->Imagine(playing.GetTransmitter(),
-                                &m_counterfactuals[world * m_layout.actions()]);
-        }
+        m_builder.Imagine(entry, playing);
         const World::Step step = playing.Act(action);
-        m_statuses[world].elapsedSlots = step.elapsedSlots;
-
-        m_statuses[world].reward = step.reward;
-        Report(world, batch);
+        m_builder.GetStatus(entry).elapsedSlots = step.elapsedSlots;
+        m_builder.GetStatus(entry).reward = step.reward;
+        Report(world, entry, batch);
     }
 }
 
@@ -253,15 +318,15 @@ WorldGroup::PlayBaseline(std::size_t world, ns3sched::Batch& batch)
     while (work > 0 && m_worlds[world].IsPlaying())
     {
         work -= m_worlds[world].Play(work) + restartWork;
-        Report(world, batch);
+        Report(world, world, batch);
     }
 }
 
 void
-WorldGroup::Report(std::size_t world, ns3sched::Batch& batch)
+WorldGroup::Report(std::size_t world, std::size_t entry, ns3sched::Batch& batch)
 {
     World& played = m_worlds[world];
-    played.GetLedger().TakeRecentTallies(&m_tallies[world * m_layout.classes_size()]);
+    m_builder.TakeTallies(entry, played);
     TraceRecorder* recorder = played.GetRecorder();
     if (recorder != nullptr &&
         (!played.IsPlaying() || recorder->GetNRows() > GetRowsToHold(world, m_worlds.size())))
@@ -295,46 +360,11 @@ WorldGroup::Report(std::size_t world, ns3sched::Batch& batch)
         ns3sched::Watched& watched = *batch.add_watched() = watch->GetReport();
         watched.set_world(world);
     }
-    m_statuses[world].terminated = 1;
+    m_builder.GetStatus(entry).terminated = 1;
     if (m_start.autoreset())
     {
         BeginEpisode(world, m_episodes[world] + m_start.stride());
     }
-}
-
-void
-WorldGroup::Observe(std::size_t world)
-{
-    const bool playing = m_worlds[world].IsPlaying();
-    m_statuses[world].active = playing ? 1 : 0;
-    if (m_plan.baseline)
-    {
-        return;
-    }
-    uint8_t* mask = &m_masks[world * m_layout.actions()];
-    mask[0] = playing ? 0 : 1; // After the end too, a masked policy needs something to pick.
-    if (playing)
-    {
-        const std::size_t before = m_rows.size();
-        m_observer->Observe(m_worlds[world].GetTransmitter(),
-                            m_headers.data() + world * m_layout.header_fields_size(),
-                            m_rows,
-                            mask);
-        m_statuses[world].rows = (m_rows.size() - before) / std::max(m_layout.row_fields_size(), 1);
-    }
-}
-
-void
-WorldGroup::Pack(ns3sched::Batch& batch) const
-{
-    AppendBytes(*batch.mutable_statuses(), m_statuses.data(), m_statuses.size());
-    AppendBytes(*batch.mutable_tallies(), m_tallies.data(), m_tallies.size());
-    AppendBytes(*batch.mutable_headers(), m_headers.data(), m_headers.size());
-    AppendBytes(*batch.mutable_rows(), m_rows.data(), m_rows.size());
-    AppendBytes(*batch.mutable_masks(), m_masks.data(), m_masks.size());
-    AppendBytes(*batch.mutable_counterfactual_rewards(),
-                m_counterfactuals.data(),
-                m_counterfactuals.size());
 }
 
 } // namespace ns3::sched

@@ -3,9 +3,12 @@
 #ifndef NS3SCHED_WORLD_GROUP_H
 #define NS3SCHED_WORLD_GROUP_H
 
-#include "world.h"
+#include "batch-builder.h"
+
+#include "ns3/action-scorer.h"
 
 #include <deque>
+#include <optional>
 
 namespace ns3::sched
 {
@@ -15,8 +18,9 @@ class WorldGroup
 {
   public:
     /// \param worldsInAll over all of the agent's processes
+    /// \param wide whether to observe as for a network that shortlists
     /// \throws UserMistake for a bad scenario, or too many worlds of it
-    WorldGroup(Settings settings, uint32_t worlds, uint32_t worldsInAll);
+    WorldGroup(Settings settings, uint32_t worlds, uint32_t worldsInAll, bool wide = false);
 
     const ns3sched::Layout& GetLayout() const;
 
@@ -26,47 +30,40 @@ class WorldGroup
     /// \throws UserMistake before anything has changed
     void Start(const ns3sched::Start& start, ns3sched::Batch& batch);
 
-    void Step(const std::string& actions, ns3sched::Batch& batch);
+    /// \param advise whether to tell the adviser's actions
+    void Step(const std::string& actions, ns3sched::Batch& batch, bool advise = false);
+
+    /// Lets a network play a lone world for some steps, which spares a round trip for each.
+    void Explore(const ns3sched::Exploration& exploration, ns3sched::Batch& batch);
 
   private:
-    /// As Batch.statuses describes it.
-    struct Status
+    /// The network that Explore last played.
+    struct Explorer
     {
-        int64_t elapsedSlots;
-
-        float reward;
-        uint32_t rows;
-        uint8_t terminated;
-        uint8_t active;
-        std::array<uint8_t, 6> padding;
+        std::string network;
+        ns3sched::policy::ActionScorer scorer;
     };
 
     Plan ReadPlan(const ns3sched::Start& start) const;
-    void Clear();
-    void BeginEpisode(std::size_t world, uint64_t episode);
-    void StepAgent(std::size_t world, int32_t action, ns3sched::Batch& batch);
+    void Clear(std::size_t entries);
+    void BeginEpisode(std::size_t world, uint64_t episode, int64_t headStart = 0);
+    void StepAgent(std::size_t world, std::size_t entry, int32_t action, ns3sched::Batch& batch);
     void PlayBaseline(std::size_t world, ns3sched::Batch& batch);
-    void Report(std::size_t world, ns3sched::Batch& batch);
-    void Observe(std::size_t world);
-    void Pack(ns3sched::Batch& batch) const;
+    void Report(std::size_t world, std::size_t entry, ns3sched::Batch& batch);
 
     std::unique_ptr<Scenario> m_scenario;
-    std::unique_ptr<DeadlineObserver> m_observer;
     ns3sched::Layout m_layout;
     std::deque<World> m_worlds;
+    BatchBuilder m_builder;
 
     ns3sched::Start m_start;
     Plan m_plan;
     std::vector<uint64_t> m_episodes;
+    std::optional<Explorer> m_explorer;
 
     std::vector<int32_t> m_actions;
     std::vector<double> m_weights;
-    std::vector<Status> m_statuses;
-    std::vector<TrafficLedger::Tally> m_tallies;
-    std::vector<float> m_headers;
-    std::vector<float> m_rows;
-    std::vector<uint8_t> m_masks;
-    std::vector<float> m_counterfactuals;
+    std::vector<float> m_networkWeights;
 };
 
 } // namespace ns3::sched

@@ -57,7 +57,7 @@ World::Abandon()
 }
 
 void
-World::Begin(const Plan& plan, uint64_t episode, Intervention intervention)
+World::Begin(const Plan& plan, uint64_t episode, const Variation& variation)
 {
     Abandon();
     // Nodes are kept, since ns-3 never forgets one.
@@ -67,6 +67,7 @@ World::Begin(const Plan& plan, uint64_t episode, Intervention intervention)
 
     // A new scheduler too, so that nothing it remembers can tie one episode to another.
     m_baseline = plan.baseline ? plan.baseline() : nullptr;
+    m_adviser = plan.adviser ? plan.adviser() : nullptr;
     AssignStreams(plan, episode);
     if (plan.trace)
     {
@@ -84,7 +85,8 @@ World::Begin(const Plan& plan, uint64_t episode, Intervention intervention)
         const std::string path = plan.pcapPrefix + "episode-" + std::to_string(episode) + ".pcap";
         m_capture = std::make_unique<CaptureFile>(m_network.transmitter, path);
     }
-    m_intervention = intervention;
+    m_intervention = variation.intervention;
+    m_headStart = m_adviser ? variation.headStart : 0;
     m_decisions = 0;
     m_pins = plan.pins;
 
@@ -93,7 +95,7 @@ World::Begin(const Plan& plan, uint64_t episode, Intervention intervention)
         m_baseline->PrepareEpisode(*m_network.transmitter);
     }
     m_network.transmitter->Restart(plan.pool);
-    m_network.traffic->Restart(plan.pool);
+    m_network.traffic->Restart(plan.pool, variation.load);
     m_playing = true;
     if (!m_baseline)
     {
@@ -116,9 +118,9 @@ World::AssignStreams(const Plan& plan, uint64_t episode)
     RngSeedManager::SetRun(episode);
     stream += m_network.channel->AssignStreams(stream);
     stream += m_network.traffic->AssignFlowStreams(stream);
-    if (m_baseline)
+    if (const auto& scheduler = m_baseline ? m_baseline : m_adviser)
     {
-        m_baseline->AssignStreams(stream);
+        scheduler->AssignStreams(stream);
     }
 }
 
@@ -129,6 +131,10 @@ World::Decide()
     if (m_decisions > 0)
     {
         CloseStep(slot);
+    }
+    if (m_headStart > 0 && m_network.transmitter->GetCounts().offered < m_headStart)
+    {
+        return OpenStep(m_adviser->Decide(*m_network.transmitter), slot);
     }
     if (!m_baseline || GetWork() >= m_workLimit)
     {
@@ -245,6 +251,14 @@ World::Act(uint32_t action)
         Finish();
     }
     return m_step;
+}
+
+uint32_t
+World::Advise()
+{
+    WorldSimulatorImpl::Get().Select(&m_clock);
+    const DeadlineNetDevice& device = *m_network.transmitter;
+    return m_playing && m_stopped ? device.GetNearestAgentAction(m_adviser->Decide(device)) : 0;
 }
 
 int64_t

@@ -23,12 +23,21 @@ struct Intervention
     uint32_t action{0};
 };
 
+/// What sets one world's episode apart from the others of its plan.
+struct Variation
+{
+    Intervention intervention;
+    double load{1};       ///< multiplies the scenario's
+    int64_t headStart{0}; ///< the adviser decides until so many packets have been offered
+};
+
 /// What a series of episodes has in common.
 struct Plan
 {
     uint64_t seed{0};
     EpisodePool pool{EpisodePool::TRAIN};
     SchedulerSource baseline; ///< without one, an agent decides
+    SchedulerSource adviser;  ///< says what it would do in an agent's place
     bool trace{false};
     std::string pcapPrefix;
     int64_t watchPacket{-1};
@@ -59,10 +68,13 @@ class World
     ~World();
 
     /// Drops any episode in progress. For an agent, runs the new one to its first decision.
-    void Begin(const Plan& plan, uint64_t episode, Intervention intervention = {});
+    void Begin(const Plan& plan, uint64_t episode, const Variation& variation = {});
 
     /// Takes an agent's action, and runs to the next decision or the end.
     Step Act(uint32_t action);
+
+    /// The adviser's action at the pending decision, as near as an agent can take it.
+    uint32_t Advise();
 
     /// Lets the baseline decide, to the end or for about this many decisions and packets.
     /// \return how many it took
@@ -108,7 +120,9 @@ class World
     WorldClock m_clock;
     Network m_network;
     Ptr<DeadlineScheduler> m_baseline;
+    Ptr<DeadlineScheduler> m_adviser;
     Intervention m_intervention;
+    int64_t m_headStart{0};
     std::map<int64_t, uint32_t> m_pins;
     std::unique_ptr<TraceRecorder> m_recorder;
     std::unique_ptr<PacketWatch> m_watch;

@@ -402,16 +402,52 @@ CellNetDevice::GetActionToServe(const Candidate* choice) const
     return 0;
 }
 
+CellNetDevice::Offers
+CellNetDevice::ListOffers(std::size_t place) const
+{
+    Offers offers{};
+    for (std::size_t index = 0; index < offers.size(); ++index)
+    {
+        offers[index] = GetOffer(place, CQI_OFFSETS[index]);
+    }
+    return offers;
+}
+
+bool
+CellNetDevice::Repeats(const Offers& offers, std::size_t index)
+{
+    return std::any_of(offers.begin(), offers.begin() + index, [&](const CellGrant& earlier) {
+        return earlier.cqi == offers[index].cqi && earlier.groups == offers[index].groups;
+    });
+}
+
+uint32_t
+CellNetDevice::GetNearestAgentAction(uint32_t action) const
+{
+    if (action < FIRST_EXACT_ACTION || GetPlaceOf(action) >= m_servable.size())
+    {
+        return action;
+    }
+    const Offers offers = ListOffers(GetPlaceOf(action));
+    const int cqi = GetGrantOf(action).cqi;
+    const auto isNearer = [&](const CellGrant& left, const CellGrant& right) {
+        return std::abs(left.cqi - cqi) < std::abs(right.cqi - cqi);
+    };
+    return GetActionToGrant(GetPlaceOf(action),
+                            std::min_element(offers.begin(), offers.end(), isNearer) -
+                                offers.begin());
+}
+
 void
 CellNetDevice::ListAllowedActions(std::vector<uint32_t>& actions) const
 {
     actions.assign(1, 0);
     for (std::size_t place = 0; place < m_servable.size(); ++place)
     {
-        const auto offers = CellObserver::ListOffers(*this, place);
+        const auto offers = ListOffers(place);
         for (std::size_t index = 0; index < offers.size(); ++index)
         {
-            if (!CellObserver::Repeats(offers, index))
+            if (!Repeats(offers, index))
             {
                 actions.push_back(GetActionToGrant(place, index));
             }

@@ -115,6 +115,14 @@ class CellNetDevice : public MultiUserNetDevice
     /// that carries as much of it.
     CellGrant GetOffer(std::size_t place, int cqiOffset) const;
 
+    using Offers = std::array<CellGrant, CQI_OFFSETS.size()>;
+
+    /// A servable user's grant at each CQI offset.
+    Offers ListOffers(std::size_t place) const;
+
+    /// Whether an earlier offset gives the same grant. The mask allows only the first.
+    static bool Repeats(const Offers& offers, std::size_t index);
+
     /// Giving up a packet that takes no more than half a slot would save too little.
     bool IsWorthGivingUp(std::size_t place) const;
 
@@ -150,6 +158,7 @@ class CellNetDevice : public MultiUserNetDevice
     void ListAllowedActions(std::vector<uint32_t>& actions) const override;
     int64_t GetPacketOf(uint32_t action) const override;
     bool TakesAnyAction() const override;
+    uint32_t GetNearestAgentAction(uint32_t action) const override;
     std::unique_ptr<DeadlineObserver> CreateObserver() const override;
     EventTable GetEventTable() const override;
 

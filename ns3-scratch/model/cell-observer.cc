@@ -148,25 +148,6 @@ CountMisses(const CellNetDevice& device, const CellGrant& grant, bool endsSlot)
 
 } // namespace
 
-CellObserver::Offers
-CellObserver::ListOffers(const CellNetDevice& device, std::size_t place)
-{
-    Offers offers{};
-    for (std::size_t index = 0; index < offers.size(); ++index)
-    {
-        offers[index] = device.GetOffer(place, CellNetDevice::CQI_OFFSETS[index]);
-    }
-    return offers;
-}
-
-bool
-CellObserver::Repeats(const Offers& offers, std::size_t index)
-{
-    return std::any_of(offers.begin(), offers.begin() + index, [&](const CellGrant& earlier) {
-        return earlier.cqi == offers[index].cqi && earlier.groups == offers[index].groups;
-    });
-}
-
 CellObserver::CellObserver(const CellNetDevice& device)
     : DeadlineObserver(DescribeCell(device))
 {
@@ -222,11 +203,12 @@ CellObserver::Observe(const DeadlineNetDevice& transmitter,
         {
             write(row, feedback->cqis[lag]);
         }
-        const Offers offers = ListOffers(device, place);
+        const auto offers = device.ListOffers(place);
         for (std::size_t index = 0; index < offers.size(); ++index)
         {
             write(row, offers[index].cqi, offers[index].groups);
-            mask[CellNetDevice::GetActionToGrant(place, index)] = Repeats(offers, index) ? 0 : 1;
+            mask[CellNetDevice::GetActionToGrant(place, index)] =
+                CellNetDevice::Repeats(offers, index) ? 0 : 1;
         }
         mask[CellNetDevice::GetActionToGiveUp(place)] = device.IsWorthGivingUp(place) ? 1 : 0;
     }
@@ -252,7 +234,7 @@ CellObserver::Imagine(const DeadlineNetDevice& transmitter, float* rewards) cons
         const auto getReward = [&](double misses, bool endsSlot) {
             return static_cast<float>(0 - weigh(user) * misses - (endsSlot ? others : 0));
         };
-        const Offers offers = ListOffers(device, place);
+        const auto offers = device.ListOffers(place);
         for (std::size_t index = 0; index < offers.size(); ++index)
         {
             const bool endsSlot = servable == 1 || offers[index].groups == device.GetFreeGroups();

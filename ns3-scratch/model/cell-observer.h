@@ -13,14 +13,6 @@ namespace ns3
 class CellObserver : public DeadlineObserver
 {
   public:
-    using Offers = std::array<CellGrant, CellNetDevice::CQI_OFFSETS.size()>;
-
-    /// A servable user's grant at each CQI offset.
-    static Offers ListOffers(const CellNetDevice& device, std::size_t place);
-
-    /// Whether an earlier offset gives the same grant. The mask allows only the first.
-    static bool Repeats(const Offers& offers, std::size_t index);
-
     explicit CellObserver(const CellNetDevice& device);
 
     void Observe(const DeadlineNetDevice& device,

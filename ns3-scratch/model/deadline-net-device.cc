@@ -292,6 +292,18 @@ DeadlineNetDevice::DrawAllowedAction(UniformRandomVariable& random) const
     return allowed[random.GetInteger(0, static_cast<uint32_t>(allowed.size() - 1))];
 }
 
+uint32_t
+DeadlineNetDevice::GetNearestAgentAction(uint32_t action) const
+{
+    return action;
+}
+
+std::unique_ptr<DeadlineObserver>
+DeadlineNetDevice::CreateWideObserver() const
+{
+    return CreateObserver();
+}
+
 bool
 DeadlineNetDevice::TakesAnyAction() const
 {

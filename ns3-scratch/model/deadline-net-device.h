@@ -149,7 +149,13 @@ class DeadlineNetDevice : public OneWayNetDevice
     /// Whether a scheduler in the simulator may take actions beyond those of an agent.
     virtual bool TakesAnyAction() const;
 
+    /// The action of an agent's that is most like such an action.
+    virtual uint32_t GetNearestAgentAction(uint32_t action) const;
+
     virtual std::unique_ptr<DeadlineObserver> CreateObserver() const = 0;
+
+    /// For a network that picks the rows that it scores: one that may show more of them.
+    virtual std::unique_ptr<DeadlineObserver> CreateWideObserver() const;
 
     /// What the trace source Event tells. By default there is no such table.
     virtual EventTable GetEventTable() const;

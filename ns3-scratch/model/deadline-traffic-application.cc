@@ -98,7 +98,7 @@ DeadlineTrafficApplication::StopApplication()
 }
 
 void
-DeadlineTrafficApplication::Restart(EpisodePool pool)
+DeadlineTrafficApplication::Restart(EpisodePool pool, double load)
 {
     NS_ABORT_MSG_IF(!m_device || m_sources.empty(), "The application needs a device and a flow");
     m_heads.clear();
@@ -113,7 +113,7 @@ DeadlineTrafficApplication::Restart(EpisodePool pool)
                                   ->FindReceiver(source.destination);
             NS_ABORT_MSG_IF(!source.receiver, "No receiver has the address " << source.destination);
         }
-        source.flow->Restart(pool);
+        source.flow->Restart(pool, load);
         m_heads.push_back({source.flow->Next(), i, source.receiver.value_or(0)});
     }
     std::make_heap(m_heads.begin(), m_heads.end(), std::greater<>());

@@ -38,7 +38,8 @@ class DeadlineTrafficApplication : public Application
     int64_t AssignFlowStreams(int64_t stream);
 
     /// Begins anew, now. The simulator must hold none of this application's events.
-    void Restart(EpisodePool pool = EpisodePool::TRAIN);
+    /// \param load multiplies every flow's
+    void Restart(EpisodePool pool = EpisodePool::TRAIN, double load = 1);
 
     int64_t GetMaxPackets() const;
 

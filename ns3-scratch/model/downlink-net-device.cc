@@ -373,7 +373,13 @@ DownlinkNetDevice::TakesAnyAction() const
 std::unique_ptr<DeadlineObserver>
 DownlinkNetDevice::CreateObserver() const
 {
-    return std::make_unique<DownlinkObserver>(*this);
+    return std::make_unique<DownlinkObserver>(*this, false);
+}
+
+std::unique_ptr<DeadlineObserver>
+DownlinkNetDevice::CreateWideObserver() const
+{
+    return std::make_unique<DownlinkObserver>(*this, true);
 }
 
 } // namespace ns3

@@ -122,6 +122,7 @@ class DownlinkNetDevice : public MultiUserNetDevice
     uint32_t DrawAllowedAction(UniformRandomVariable& random) const override;
     bool TakesAnyAction() const override;
     std::unique_ptr<DeadlineObserver> CreateObserver() const override;
+    std::unique_ptr<DeadlineObserver> CreateWideObserver() const override;
 
   private:
     struct Buffer

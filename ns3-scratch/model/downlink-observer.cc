@@ -12,8 +12,30 @@ namespace ns3
 namespace
 {
 
+uint32_t
+CountWideRows(const DownlinkNetDevice& device,
+              const std::vector<ns3sched::policy::DownlinkUser>& users)
+{
+    constexpr double MOST_ROWS = 1024;
+    int64_t places = 0;
+    double queued = 0;
+    for (const auto& user : users)
+    {
+        places += user.bufferPackets;
+        // Little's law for packets that wait until their deadlines, with room for bursts.
+        const double most = device.SendsLatePackets()
+                                ? MOST_ROWS
+                                : 3 * user.meanRatePps * user.meanDeadlineNs / NS_PER_S;
+        queued += std::min<double>(most, user.bufferPackets);
+    }
+    const uint32_t visible = device.GetVisiblePackets();
+    const bool limited = visible < DownlinkNetDevice::GetDefaultVisiblePackets(places);
+    return limited ? visible
+                   : std::max(visible, static_cast<uint32_t>(std::min(queued, MOST_ROWS)));
+}
+
 ns3sched::policy::DownlinkSetup
-GetSetup(const DownlinkNetDevice& device)
+GetSetup(const DownlinkNetDevice& device, bool wide)
 {
     std::vector<ns3sched::policy::DownlinkUser> users(device.GetLinks().GetNLinks());
     for (std::size_t user = 0; user < users.size(); ++user)
@@ -36,7 +58,7 @@ GetSetup(const DownlinkNetDevice& device)
     }
     return {device.GetSlotNs(),
             users,
-            device.GetVisiblePackets(),
+            wide ? CountWideRows(device, users) : device.GetVisiblePackets(),
             device.SendsLatePackets(),
             device.RewardsOnTime(),
             device.GetExpectedPackets()};
@@ -61,8 +83,8 @@ CountExpiries(const DownlinkNetDevice& device, int64_t slots)
 
 } // namespace
 
-DownlinkObserver::DownlinkObserver(const DownlinkNetDevice& device)
-    : DownlinkObserver(GetSetup(device))
+DownlinkObserver::DownlinkObserver(const DownlinkNetDevice& device, bool wide)
+    : DownlinkObserver(GetSetup(device, wide))
 {
 }
 

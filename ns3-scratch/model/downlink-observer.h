@@ -15,7 +15,9 @@ namespace ns3
 class DownlinkObserver : public DeadlineObserver
 {
   public:
-    explicit DownlinkObserver(const DownlinkNetDevice& device);
+    /// \param wide whether to show all that may well be queued, unless VisiblePackets is below its
+    /// default
+    DownlinkObserver(const DownlinkNetDevice& device, bool wide);
 
     void Observe(const DeadlineNetDevice& device,
                  float* header,

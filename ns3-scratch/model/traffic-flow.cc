@@ -93,8 +93,9 @@ TrafficFlow::AssignStreams(int64_t stream)
 }
 
 void
-TrafficFlow::Restart(EpisodePool pool)
+TrafficFlow::Restart(EpisodePool pool, double load)
 {
+    m_presentLoad = m_load * load;
     m_clockNs = 0;
     m_nextGapShare = 1;
     const double draw = m_random->GetValue();
@@ -119,7 +120,7 @@ TrafficFlow::Restart(EpisodePool pool)
 void
 TrafficFlow::AdvanceClock(double gapNs)
 {
-    m_clockNs = std::min(m_clockNs + RoundHalfUp(gapNs / m_load), CLOCK_LIMIT_NS);
+    m_clockNs = std::min(m_clockNs + RoundHalfUp(gapNs / m_presentLoad), CLOCK_LIMIT_NS);
 }
 
 TrafficFlow::Arrival

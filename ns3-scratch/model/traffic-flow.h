@@ -40,7 +40,8 @@ class TrafficFlow : public Object
     int64_t AssignStreams(int64_t stream);
 
     /// Begins at time 0, with a newly drawn rate, phase or first record.
-    void Restart(EpisodePool pool = EpisodePool::TRAIN);
+    /// \param load multiplies the attribute Load
+    void Restart(EpisodePool pool = EpisodePool::TRAIN, double load = 1);
 
     Arrival Next();
 
@@ -60,6 +61,7 @@ class TrafficFlow : public Object
 
     Ptr<UniformRandomVariable> m_random;
     double m_meanGapNs{0}; ///< of Poisson arrivals, since the last restart
+    double m_presentLoad{1};
     int64_t m_clockNs{0};
     double m_nextGapShare{1};
     RecordRange m_records;

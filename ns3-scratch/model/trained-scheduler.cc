@@ -66,7 +66,7 @@ TrainedScheduler::Prepare(const DeadlineNetDevice& device)
                       << m_agent->GetSteps() << std::endl;
         }
     }
-    m_observer = device.CreateObserver();
+    m_observer = m_agent->Shortlists() ? device.CreateWideObserver() : device.CreateObserver();
     const DeadlineObserver::Layout& layout = m_observer->GetLayout();
     m_policy = std::make_unique<ns3sched::policy::TrainedPolicy>(m_agent, layout);
     m_header.resize(layout.headerFields.size());

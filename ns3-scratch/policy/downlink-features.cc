@@ -70,8 +70,10 @@ DownlinkEncoder::Places::Places(const Layout& layout)
     }
 }
 
-DownlinkEncoder::DownlinkEncoder(const Layout& layout, bool readsClasses)
+DownlinkEncoder::DownlinkEncoder(const Layout& layout, bool readsClasses, bool shortlists)
     : m_readsClasses(readsClasses),
+      m_shortlists(shortlists),
+      m_rowSize(GetRowSize(readsClasses, shortlists)),
       m_at(layout),
       m_slotS(static_cast<double>(layout.slotNs) / 1e9),
       m_packets(static_cast<double>(layout.packets)),
@@ -154,17 +156,11 @@ DownlinkEncoder::DescribeClasses(const Layout& layout)
     }
 }
 
-const DownlinkEncoder::User&
-DownlinkEncoder::GetUser(float index) const
-{
-    const bool known = index >= 0 && index < static_cast<float>(m_users.size());
-    return m_users[known ? static_cast<uint32_t>(index) : 0];
-}
-
 DownlinkEncoder::Totals
 DownlinkEncoder::FindProspects(const Observation& observation, Prospect* prospects) const
 {
     Totals totals;
+    float leastRoom = 2 * m_deadlineSlots;
     for (std::size_t place = 0; place < observation.rowCount; ++place)
     {
         const float* row = observation.rows + place * m_at.rowSize;
@@ -172,8 +168,12 @@ DownlinkEncoder::FindProspects(const Observation& observation, Prospect* prospec
         const float timeLeft = row[m_at.timeLeft];
         const float airtime = row[m_at.airtime];
         Prospect& packet = prospects[place];
-        packet.user = &GetUser(row[m_at.user]);
-        float bestAirtime = row[m_at.goodAirtime] * packet.user->bestShare;
+        const float index = row[m_at.user];
+        packet.user = index >= 0 && index < static_cast<float>(m_users.size())
+                          ? static_cast<uint32_t>(index)
+                          : 0;
+        const User& user = m_users[packet.user];
+        float bestAirtime = row[m_at.goodAirtime] * user.bestShare;
         bestAirtime = airtime > 0 ? std::min(airtime, bestAirtime) : bestAirtime;
 
         packet.chances = std::max(RoundDown(timeLeft - bestAirtime) + 1, feasible);
@@ -183,12 +183,16 @@ DownlinkEncoder::FindProspects(const Observation& observation, Prospect* prospec
         packet.bestBusy = RoundUp(bestAirtime);
         packet.room = packet.chances - totals.work;
         packet.readyBefore = totals.ready;
+        packet.good = row[m_at.good];
+        packet.dearness = airtime / user.importance;
+        packet.roomBefore = leastRoom;
+        leastRoom = packet.alive > 0 ? std::min(leastRoom, packet.room) : leastRoom;
 
         totals.work += packet.bestBusy * packet.alive;
         totals.ready += row[m_at.good] * feasible;
         totals.doomed += 1 - packet.alive;
-        totals.doomedWeight += (1 - packet.alive) * packet.user->rewardWeight;
-        totals.weight += packet.user->rewardWeight;
+        totals.doomedWeight += (1 - packet.alive) * user.rewardWeight;
+        totals.weight += user.rewardWeight;
         totals.longestBusy = std::max(totals.longestBusy, packet.busy);
     }
     return totals;
@@ -211,7 +215,7 @@ DownlinkEncoder::CountOthersDoomed(const Prospect* prospects, std::size_t count,
         std::sort(urgent, end);
     }
     float* const others = m_othersDoomed.Reserve(count);
-    for (std::size_t place = 0; place < count; ++place)
+    for (const uint32_t place : m_shown.GetPlaces())
     {
         const Prospect& packet = prospects[place];
         const auto isDoomed = [&](float chances) { return chances <= packet.busy; };
@@ -234,7 +238,7 @@ DownlinkEncoder::EncodeClasses(const Observation& observation,
     for (std::size_t place = 0; place < count; ++place)
     {
         sums[place + 1] = {prospects[place].chances,
-                           prospects[place].alive * prospects[place].user->importance};
+                           prospects[place].alive * m_users[prospects[place].user].importance};
     }
     std::sort(sums + 1, sums + count + 1);
     for (std::size_t place = 0; place < count; ++place)
@@ -242,38 +246,83 @@ DownlinkEncoder::EncodeClasses(const Observation& observation,
         sums[place + 1].second += sums[place].second;
     }
 
-    float* const harms = m_squashed.Reserve(2 * count);
-    for (std::size_t place = 0; place < count; ++place)
+    const auto& shown = m_shown.GetPlaces();
+    float* const harms = m_squashed.Reserve(2 * shown.size());
+    for (std::size_t index = 0; index < shown.size(); ++index)
     {
+        const uint32_t place = shown[index];
         const Prospect& packet = prospects[place];
         const auto isDoomed = [&](const auto& sum) { return sum.first <= packet.busy; };
         const float itself =
-            packet.chances <= packet.busy ? packet.alive * packet.user->importance : 0;
-        harms[2 * place] =
+            packet.chances <= packet.busy ? packet.alive * m_users[packet.user].importance : 0;
+        harms[2 * index] =
             std::prev(std::partition_point(sums + 1, sums + count + 1, isDoomed))->second - itself;
         const float blocked =
             m_at.blocked ? observation.rows[place * m_at.rowSize + *m_at.blocked] : 0;
-        harms[2 * place + 1] = 4 * blocked / m_meanWeight;
+        harms[2 * index + 1] = 4 * blocked / m_meanWeight;
     }
-    Squash(harms, 2 * count);
-    for (std::size_t place = 0; place < count; ++place, rows += ROW_SIZE + CLASS_FEATURES)
+    Squash(harms, 2 * shown.size());
+    for (std::size_t index = 0; index < shown.size(); ++index, rows += m_rowSize)
     {
-        const auto& traits = prospects[place].user->traits;
-        std::copy_n(harms + 2 * place, 2, std::copy(traits.begin(), traits.end(), rows + ROW_SIZE));
+        const auto& traits = m_users[prospects[shown[index]].user].traits;
+        std::copy_n(harms + 2 * index, 2, std::copy(traits.begin(), traits.end(), rows + ROW_SIZE));
+    }
+}
+
+void
+DownlinkEncoder::EncodeSurroundings(const Prospect* prospects, std::size_t count, float* rows)
+{
+    m_livingByUser.resize(m_users.size());
+    for (const uint32_t place : m_shown.GetPlaces())
+    {
+        m_livingByUser[prospects[place].user] = 0;
+    }
+    for (std::size_t place = 0; place < count; ++place)
+    {
+        m_livingByUser[prospects[place].user] += prospects[place].alive;
+    }
+    const std::size_t shown = m_shown.GetPlaces().size();
+    float* const squashed = m_squashed.Reserve(shown * SHORTLIST_FEATURES);
+    float* next = squashed;
+    for (const uint32_t place : m_shown.GetPlaces())
+    {
+        const Prospect& packet = prospects[place];
+        *next++ = packet.chancesNow / m_serviceSlots;
+        *next++ = packet.room / m_serviceSlots;
+        *next++ = (packet.roomBefore - packet.busy) / m_serviceSlots;
+        *next++ = m_livingByUser[packet.user] - packet.alive;
+    }
+    Squash(squashed, shown * SHORTLIST_FEATURES);
+    for (next = squashed; next < squashed + shown * SHORTLIST_FEATURES; next += SHORTLIST_FEATURES)
+    {
+        rows += m_rowSize;
+        std::transform(next, next + SHORTLIST_FEATURES, rows - SHORTLIST_FEATURES, [](float value) {
+            return value / 3;
+        });
     }
 }
 
 float
 DownlinkEncoder::Encode(const Observation& observation, float* summary, float* rows)
 {
-    const std::size_t count = observation.rowCount;
-    Prospect* const prospects = m_prospects.Reserve(count);
+    const std::size_t visible = observation.rowCount;
+    Prospect* const prospects = m_prospects.Reserve(visible);
     const Totals totals = FindProspects(observation, prospects);
+    m_shown.Choose(prospects,
+                   visible,
+                   m_users.size(),
+                   m_shortlists ? DownlinkShortlist::MOST : visible);
+    const auto& shown = m_shown.GetPlaces();
+    const std::size_t count = shown.size();
     if (m_readsClasses)
     {
         EncodeClasses(observation, prospects, rows);
     }
-    const float* const othersDoomed = CountOthersDoomed(prospects, count, totals.longestBusy);
+    if (m_shortlists)
+    {
+        EncodeSurroundings(prospects, visible, rows);
+    }
+    const float* const othersDoomed = CountOthersDoomed(prospects, visible, totals.longestBusy);
 
     const std::size_t squashedCount = count * SQUASHED_COUNT + SUMMARY_SIZE - 1;
     const std::size_t decayedCount = count * DECAYED_COUNT + 1;
@@ -281,11 +330,12 @@ DownlinkEncoder::Encode(const Observation& observation, float* summary, float* r
     float* const allDecayed = m_decayed.Reserve(decayedCount);
     const float deadline = m_deadlineSlots;
     const float service = m_serviceSlots;
-    for (std::size_t place = 0; place < count; ++place)
+    for (std::size_t index = 0; index < count; ++index)
     {
+        const uint32_t place = shown[index];
         const Prospect packet = prospects[place];
         const float timeLeft = observation.rows[place * m_at.rowSize + m_at.timeLeft];
-        float* squashed = allSquashed + place * SQUASHED_COUNT;
+        float* squashed = allSquashed + index * SQUASHED_COUNT;
         squashed[CHANCES] = packet.chances / deadline;
         squashed[CHANCES_NOW] = packet.chancesNow / deadline;
         squashed[BUSY] = packet.busy / service;
@@ -294,13 +344,14 @@ DownlinkEncoder::Encode(const Observation& observation, float* summary, float* r
         squashed[ROOM] = packet.room / deadline;
         squashed[READY_BEFORE] = packet.readyBefore;
         squashed[OTHERS_DOOMED] = othersDoomed[place];
-        float* decayed = allDecayed + place * DECAYED_COUNT;
+        float* decayed = allDecayed + index * DECAYED_COUNT;
         decayed[LAST_CHANCE] = GetNearness(packet.chances, 1.5F);
         decayed[FEW_CHANCES] = GetNearness(packet.chances, 3 * service);
         decayed[LAST_CHANCE_NOW] = GetNearness(packet.chancesNow, 1.5F);
         decayed[LITTLE_ROOM] = GetNearness(std::max(packet.room, 1.F), 2 * service);
         decayed[STAYS_BAD] =
-            std::max(packet.user->logStayBad * std::max(packet.chances - 1, 0.F), LEAST_EXPONENT);
+            std::max(m_users[packet.user].logStayBad * std::max(packet.chances - 1, 0.F),
+                     LEAST_EXPONENT);
     }
 
     // The load that this episode has shown, and whether its arrivals are about to stop.
@@ -313,7 +364,7 @@ DownlinkEncoder::Encode(const Observation& observation, float* summary, float* r
     sums[0] = queued - totals.doomed;
     sums[1] = totals.work / deadline;
     sums[2] = totals.ready;
-    sums[3] = queued - static_cast<float>(count);
+    sums[3] = queued - static_cast<float>(visible);
     sums[4] = static_cast<float>(rate) * service;
     float& ending = allDecayed[count * DECAYED_COUNT];
     ending = GetNearness(unoffered + 1, 1 + 3 * deadline * static_cast<float>(m_arrivalsPerSlot));
@@ -321,17 +372,18 @@ DownlinkEncoder::Encode(const Observation& observation, float* summary, float* r
     Squash(allSquashed, squashedCount);
     Exponentiate(allDecayed, decayedCount);
 
-    for (std::size_t place = 0; place < count; ++place)
+    for (std::size_t index = 0; index < count; ++index)
     {
+        const uint32_t place = shown[index];
         const float* row = observation.rows + place * m_at.rowSize;
-        const User& user = *prospects[place].user;
+        const User& user = m_users[prospects[place].user];
         const float alive = prospects[place].alive;
         const float good = row[m_at.good];
         const float feasible = row[m_at.feasible];
         const float places = 1 + row[m_at.bufferFree];
         const float coming = user.arrivalsPerSlot * std::max(row[m_at.timeLeft], 1.F);
-        const float* squashed = allSquashed + place * SQUASHED_COUNT;
-        const float* decayed = allDecayed + place * DECAYED_COUNT;
+        const float* squashed = allSquashed + index * SQUASHED_COUNT;
+        const float* decayed = allDecayed + index * DECAYED_COUNT;
         *rows++ = good;
         *rows++ = feasible;
         *rows++ = alive;
@@ -352,13 +404,13 @@ DownlinkEncoder::Encode(const Observation& observation, float* summary, float* r
         *rows++ = user.goodShare;
         *rows++ = 1 / places;
         *rows++ = std::min(coming / (places * places), 1.F);
-        rows += m_readsClasses ? CLASS_FEATURES : 0;
+        rows += m_rowSize - ROW_SIZE;
     }
     summary[0] = sums[0] - 1;
     std::copy_n(sums + 1, 3, summary + 1);
     summary[4] = 2 * sums[4] - 1;
     summary[5] = ending;
-    const float unseen = queued - static_cast<float>(count) + unoffered;
+    const float unseen = queued - static_cast<float>(visible) + unoffered;
     return (m_onTimeReward ? totals.weight + unseen * m_meanRewardWeight : 0) - totals.doomedWeight;
 }
 

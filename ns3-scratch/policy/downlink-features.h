@@ -3,6 +3,7 @@
 #ifndef NS3SCHED_DOWNLINK_FEATURES_H
 #define NS3SCHED_DOWNLINK_FEATURES_H
 
+#include "downlink-shortlist.h"
 #include "observation-layout.h"
 #include "policy-math.h"
 
@@ -26,7 +27,22 @@ class DownlinkEncoder
     /// The features that follow those in a row, for a network that tells traffic classes apart.
     static constexpr std::size_t CLASS_FEATURES = 6;
 
-    DownlinkEncoder(const Layout& layout, bool readsClasses);
+    /// Those that come last, for a network that shortlists. They tell of the packets not shown.
+    static constexpr std::size_t SHORTLIST_FEATURES = 4;
+
+    static constexpr std::size_t GetRowSize(bool readsClasses, bool shortlists)
+    {
+        return ROW_SIZE + (readsClasses ? CLASS_FEATURES : 0) +
+               (shortlists ? SHORTLIST_FEATURES : 0);
+    }
+
+    DownlinkEncoder(const Layout& layout, bool readsClasses, bool shortlists);
+
+    /// As PolicyNetwork::GetShortlist.
+    const std::vector<uint32_t>* GetShortlist() const
+    {
+        return m_shortlists ? &m_shown.GetPlaces() : nullptr;
+    }
 
     /// As PolicyNetwork::Encode.
     float Encode(const Observation& observation, float* summary, float* rows);
@@ -55,19 +71,6 @@ class DownlinkEncoder
         std::array<float, 4> traits{}; ///< which tell its class from others
     };
 
-    /// A packet's prospects. Times are in slots, and flags are 0 or 1.
-    struct Prospect
-    {
-        const User* user;
-        float alive;       ///< whether it could still be on time
-        float chances;     ///< slot starts, this one included, at which it could leave on time
-        float chancesNow;  ///< the same at the present rate, not the best
-        float busy;        ///< for how long sending it now would hold the link
-        float bestBusy;    ///< the same at the best rate
-        float room;        ///< its chances, less the work that is due before it
-        float readyBefore; ///< packets due before it that are feasible on a good link
-    };
-
     /// Sums over the visible packets.
     struct Totals
     {
@@ -80,15 +83,17 @@ class DownlinkEncoder
     };
 
     void DescribeClasses(const Layout& layout);
-    const User& GetUser(float index) const;
     Totals FindProspects(const Observation& observation, Prospect* prospects) const;
 
-    /// For each packet, how many others would lose their last chance while it is on the air.
+    /// For each packet shown, how many others would lose their last chance while it is on the air.
     const float* CountOthersDoomed(const Prospect* prospects, std::size_t count, float longestBusy);
 
     void EncodeClasses(const Observation& observation, const Prospect* prospects, float* rows);
+    void EncodeSurroundings(const Prospect* prospects, std::size_t count, float* rows);
 
     bool m_readsClasses;
+    bool m_shortlists;
+    std::size_t m_rowSize;
     Places m_at;
     std::vector<User> m_users;
     double m_slotS;
@@ -100,6 +105,8 @@ class DownlinkEncoder
     float m_meanWeight{1};
     float m_meanRewardWeight;
 
+    DownlinkShortlist m_shown;
+    std::vector<float> m_livingByUser;
     Scratch<Prospect> m_prospects;
     Scratch<float> m_urgent;
     Scratch<float> m_othersDoomed;

@@ -10,18 +10,19 @@ namespace
 {
 
 /// A row for each packet, with the action that sends it.
-template <bool READS_CLASSES>
+template <bool READS_CLASSES, bool SHORTLISTS>
 class DownlinkNetwork : public RowNetwork
 {
   public:
     static constexpr Sizes SIZES{DownlinkEncoder::SUMMARY_SIZE,
-                                 DownlinkEncoder::ROW_SIZE +
-                                     (READS_CLASSES ? DownlinkEncoder::CLASS_FEATURES : 0),
-                                 1};
+                                 DownlinkEncoder::GetRowSize(READS_CLASSES, SHORTLISTS),
+                                 1,
+                                 0,
+                                 SHORTLISTS ? DownlinkShortlist::MOST : 0};
 
     explicit DownlinkNetwork(const Layout& layout)
         : RowNetwork(layout, SIZES),
-          m_encoder(layout, READS_CLASSES)
+          m_encoder(layout, READS_CLASSES, SHORTLISTS)
     {
     }
 
@@ -30,15 +31,21 @@ class DownlinkNetwork : public RowNetwork
         return m_encoder.Encode(observation, summary, rows);
     }
 
+    const std::vector<uint32_t>* GetShortlist() const override
+    {
+        return m_encoder.GetShortlist();
+    }
+
   private:
     DownlinkEncoder m_encoder;
 };
 
-const NetworkRegistration g_downlinkValues("downlink", "shared", ROW_KIND<DownlinkNetwork<false>>);
-const NetworkRegistration g_downlinkActor("downlink",
-                                          "shared-actor",
-                                          ROW_KIND<DownlinkNetwork<false>>);
-const NetworkRegistration g_downlinkClasses("downlink", "classes", ROW_KIND<DownlinkNetwork<true>>);
+const NetworkRegistration g_downlinkNetworks[]{
+    {"downlink", "shared", ROW_KIND<DownlinkNetwork<false, false>>},
+    {"downlink", "shared-actor", ROW_KIND<DownlinkNetwork<false, false>>},
+    {"downlink", "classes", ROW_KIND<DownlinkNetwork<true, false>>},
+    {"downlink", "shortlist", ROW_KIND<DownlinkNetwork<false, true>>},
+    {"downlink", "shortlist-classes", ROW_KIND<DownlinkNetwork<true, true>>}};
 
 } // namespace
 

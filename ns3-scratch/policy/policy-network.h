@@ -48,6 +48,16 @@ class PolicyNetwork
     virtual float Encode(const Observation& observation, float* summary, float* rows) = 0;
 
     /**
+     * A network may describe and score only some of the rows, which then have one action each.
+     *
+     * \return the places of those that Encode last chose, in order; null if it takes all
+     */
+    virtual const std::vector<uint32_t>* GetShortlist() const
+    {
+        return nullptr;
+    }
+
+    /**
      * \param scores takes the score of each existing action that the mask allows
      * \param value takes the decision's value, unless it is null
      */
@@ -61,9 +71,20 @@ class PolicyNetwork
 /// What a training folder's model and network name stand for.
 struct NetworkKind
 {
+    /// Null if the layers depend on the layout. Such a network plays only while it trains.
     std::vector<LayerShape> (*getShapes)(std::size_t width);
     std::unique_ptr<PolicyNetwork> (*make)(const Layout& layout);
+    std::size_t mostShortlisted{0}; ///< 0 if it takes all rows
+    std::vector<LayerShape> (*getShapesFor)(const Layout& layout, std::size_t width){nullptr};
+
+    std::vector<LayerShape> GetShapes(const Layout& layout, std::size_t width) const
+    {
+        return getShapes != nullptr ? getShapes(width) : getShapesFor(layout, width);
+    }
 };
+
+/// \param values each layer's weight and then its bias, end to end
+Weights UnpackWeights(const std::vector<LayerShape>& shapes, const float* values);
 
 /// A static one of these, in a network's own file, makes the network known.
 struct NetworkRegistration
@@ -73,6 +94,9 @@ struct NetworkRegistration
 
 /// \return null if no such network is built in
 const NetworkKind* FindNetwork(const std::string& model, const std::string& network);
+
+/// As FindNetwork. \throws PolicyError if there is none
+const NetworkKind& GetNetwork(const std::string& model, const std::string& network);
 
 } // namespace ns3sched::policy
 

@@ -19,6 +19,7 @@ class RowNetwork : public PolicyNetwork
         std::size_t row;
         std::size_t actionsARow;
         std::size_t kindred{0}; ///< how many of those, from the first, share a further output
+        std::size_t mostShortlisted{0};
     };
 
     static std::vector<LayerShape> GetShapes(const Sizes& sizes, std::size_t width);
@@ -61,7 +62,8 @@ constexpr NetworkKind ROW_KIND{
     [](std::size_t width) { return RowNetwork::GetShapes(Network::SIZES, width); },
     [](const Layout& layout) -> std::unique_ptr<PolicyNetwork> {
         return std::make_unique<Network>(layout);
-    }};
+    },
+    Network::SIZES.mostShortlisted};
 
 } // namespace ns3sched::policy
 

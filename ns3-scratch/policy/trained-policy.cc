@@ -4,7 +4,6 @@
 
 #include "training-files.h"
 
-#include <algorithm>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
@@ -58,6 +57,27 @@ ArrangeWeights(const std::vector<LayerShape>& shapes, const TrainingCheckpoint& 
     return weights;
 }
 
+ActionScorer
+Fit(const std::string& name,
+    const std::string& model,
+    const NetworkKind& kind,
+    const Layout& layout)
+{
+    try
+    {
+        if (layout.model != model)
+        {
+            throw PolicyError("it was trained with model = " + model + ", and this scenario has " +
+                              layout.model);
+        }
+        return {kind, layout};
+    }
+    catch (const PolicyError& error)
+    {
+        throw PolicyError(name + " does not fit this scenario: " + error.what());
+    }
+}
+
 } // namespace
 
 std::shared_ptr<const TrainedAgent>
@@ -92,7 +112,7 @@ TrainedAgent::TrainedAgent(std::string name,
 {
     const auto manifest = TrainingManifest::Parse(manifestText);
     const NetworkKind* kind = FindNetwork(manifest.model, manifest.network);
-    if (kind == nullptr)
+    if (kind == nullptr || kind->getShapes == nullptr)
     {
         throw PolicyError("the network '" + manifest.network + "' of the " + manifest.model +
                           " model is not built in: a paper preset, or a network of your own, "
@@ -108,62 +128,14 @@ TrainedAgent::TrainedAgent(std::string name,
 
 TrainedPolicy::TrainedPolicy(std::shared_ptr<const TrainedAgent> agent, const Layout& layout)
     : m_agent(std::move(agent)),
-      m_mostRows(layout.rows)
+      m_scorer(Fit(m_agent->m_name, m_agent->m_model, m_agent->m_kind, layout))
 {
-    try
-    {
-        if (layout.model != m_agent->m_model)
-        {
-            throw PolicyError("it was trained with model = " + m_agent->m_model +
-                              ", and this scenario has " + layout.model);
-        }
-        m_network = m_agent->m_kind.make(layout);
-    }
-    catch (const PolicyError& error)
-    {
-        throw PolicyError(m_agent->m_name + " does not fit this scenario: " + error.what());
-    }
-    m_rowSize = m_network->GetRowSize();
-    m_summary.resize(m_network->GetSummarySize());
 }
 
 uint32_t
 TrainedPolicy::Act(const Observation& observation)
 {
-    const std::size_t rowCount = std::min(observation.rowCount, m_mostRows);
-    const std::size_t actions = m_network->CountActions(rowCount);
-    const uint8_t* const mask = observation.mask;
-    const uint8_t* const end = mask + actions;
-    const auto isAllowed = [](uint8_t flag) { return flag != 0; };
-    const uint8_t* const first = std::find_if(mask, end, isAllowed);
-    if (first == end)
-    {
-        return 0;
-    }
-    auto best = static_cast<uint32_t>(first - mask);
-    if (std::none_of(first + 1, end, isAllowed))
-    {
-        return best;
-    }
-
-    float* const rows = m_rows.Reserve(rowCount * m_rowSize);
-    float* const scores = m_scores.Reserve(actions);
-    m_network->Encode({observation.header, observation.rows, rowCount, mask},
-                      m_summary.data(),
-                      rows);
-    m_network->Assess(m_agent->m_weights,
-                      {m_summary.data(), rows, rowCount},
-                      mask,
-                      scores,
-                      nullptr);
-    float highest = scores[best];
-    for (uint32_t action = best + 1; action < actions; ++action)
-    {
-        const float score = mask[action] != 0 ? scores[action] : highest;
-        best = score > highest ? action : best;
-        highest = std::max(highest, score);
-    }
-    return best;
+    return m_scorer.FindBest(m_agent->m_weights, observation);
 }
 
 } // namespace ns3sched::policy

@@ -3,8 +3,8 @@
 #ifndef NS3SCHED_TRAINED_POLICY_H
 #define NS3SCHED_TRAINED_POLICY_H
 
+#include "action-scorer.h"
 #include "policy-error.h"
-#include "policy-network.h"
 
 #include <string_view>
 
@@ -44,6 +44,12 @@ class TrainedAgent
         return m_steps;
     }
 
+    /// Whether it picks the rows that it scores, and so gains from being shown the whole queue.
+    bool Shortlists() const
+    {
+        return m_kind.mostShortlisted > 0;
+    }
+
   private:
     friend class TrainedPolicy;
 
@@ -74,12 +80,7 @@ class TrainedPolicy
 
   private:
     std::shared_ptr<const TrainedAgent> m_agent;
-    std::unique_ptr<PolicyNetwork> m_network;
-    std::size_t m_mostRows;
-    std::size_t m_rowSize;
-    std::vector<float> m_summary;
-    Scratch<float> m_rows;
-    Scratch<float> m_scores;
+    ActionScorer m_scorer;
 };
 
 } // namespace ns3sched::policy

@@ -26,18 +26,22 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "build": (c_char_p, c_void_p, c_char_p, c_size_t, c_void_p),
     "describe_layer": (c_char_p, c_void_p, c_size_t, c_void_p),
     "load": (c_char_p, c_void_p, c_void_p),
-    "encode": (c_char_p, c_void_p, c_size_t, c_size_t, *[c_void_p] * 6),
+    "encode": (c_char_p, c_void_p, c_size_t, c_size_t, *[c_void_p] * 7),
     "assess": (c_char_p, c_void_p, *[c_size_t] * 3, *[c_void_p] * 4, c_float, c_void_p, c_void_p),
 }
 
 
 class Encoded(NamedTuple):
-    """The features of N decisions. A network that reads no rows has no ``rows`` and ``counts``."""
+    """The features of N decisions. A network that reads no rows has no ``rows`` and ``counts``.
+
+    :param choices: if it shortlists, the simulator's action for each of its own
+    """
 
     summary: np.ndarray
     outlook: np.ndarray
     rows: np.ndarray | None
     counts: np.ndarray | None
+    choices: np.ndarray | None
 
 
 def is_built_in(model: str, network: str) -> bool:
@@ -60,9 +64,9 @@ class NativeNetwork:
         for name, constant in layout.constants.items():
             values, shape = np.asarray(constant, float).tobytes(), constant.ctypes.shape_as(c_int64)
             library.ns3sched_add_constant(handle, name.encode(), values, constant.size, shape, constant.ndim)
-        answer = (c_size_t * 3)()
+        answer = (c_size_t * 4)()
         _check(library.ns3sched_build(handle, network.encode(), width, answer))
-        self.summary_size, self.row_size, layers = answer
+        self.summary_size, self.row_size, layers, self.most_shortlisted = answer
         self._shapes: dict[str, tuple[int, ...]] = {}
         for index in range(layers):
             name = library.ns3sched_describe_layer(handle, index, answer).decode()
@@ -72,10 +76,13 @@ class NativeNetwork:
         """A copy gets C++ memory of its own, and no weights."""
         return type(self), self._arguments
 
+    def pack(self, weights: Mapping[str, np.ndarray]) -> bytes:
+        """The weights as C++ reads them, given by their names in the torch network's ``state_dict``."""
+        return b"".join([_shaped(name, weights[name], shape).data for name, shape in self._shapes.items()])
+
     def load(self, weights: Mapping[str, np.ndarray]) -> None:
-        """Copy the weights, given by their names in the torch network's ``state_dict``."""
-        parts = (_shaped(name, weights[name], shape).tobytes() for name, shape in self._shapes.items())
-        _check(_library().ns3sched_load(self._handle, b"".join(parts)))
+        """Copy the weights."""
+        _check(_library().ns3sched_load(self._handle, self.pack(weights)))
 
     def encode(self, headers: np.ndarray, rows: np.ndarray, row_counts: np.ndarray) -> Encoded:
         """The features of a batch, from the rows that are in use, decision after decision."""
@@ -85,9 +92,18 @@ class NativeNetwork:
         counts = _shaped("row counts", row_counts, (count,), np.int64).copy()
         summary, outlook = np.empty((count, self.summary_size), np.float32), np.empty(count, np.float32)
         encoded = np.empty((len(rows), self.row_size), np.float32)
-        arrays = _addresses(headers, rows, counts, summary, outlook, encoded)
+        choices = np.zeros((count, 1 + self.most_shortlisted), np.int64) if self.most_shortlisted else None
+        arrays = _addresses(headers, rows, counts, summary, outlook, encoded, choices)
         _check(_library().ns3sched_encode(self._handle, count, len(rows), *arrays))
-        return Encoded(summary, outlook, *((encoded, counts) if self.row_size else (None, None)))
+        if not self.row_size:
+            return Encoded(summary, outlook, None, None, None)
+        return Encoded(
+            summary,
+            outlook,
+            encoded[: counts.sum()].copy() if self.most_shortlisted else encoded,
+            counts,
+            choices,
+        )
 
     def assess(self, features: Any, allowed: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The scores [N, actions], which are ``FORBIDDEN`` where not allowed, and the values [N].

@@ -21,6 +21,7 @@ struct BoundNetwork
     std::vector<LayerShape> shapes;
     std::unique_ptr<PolicyNetwork> network;
     Weights weights;
+    std::size_t mostShortlisted{0};
 };
 
 template <typename Work>
@@ -59,7 +60,8 @@ extern "C"
 
     bool ns3sched_is_built_in(const char* model, const char* network)
     {
-        return FindNetwork(model, network) != nullptr;
+        const NetworkKind* kind = FindNetwork(model, network);
+        return kind != nullptr && kind->getShapes != nullptr;
     }
 
     /// Begins a network. The fields and constants of its layout follow, and then ns3sched_build.
@@ -98,7 +100,8 @@ extern "C"
         layout.constants[name] = {{values, values + count}, {shape, shape + axes}};
     }
 
-    /// \param sizes takes those of the summary and of a row, and the number of layers
+    /// \param sizes takes those of the summary and of a row, the number of layers, and the most
+    /// rows in a shortlist
     const char* ns3sched_build(void* handle,
                                const char* network,
                                std::size_t width,
@@ -106,14 +109,10 @@ extern "C"
     {
         auto& bound = *static_cast<BoundNetwork*>(handle);
         return Attempt([&] {
-            const NetworkKind* kind = FindNetwork(bound.layout.model, network);
-            if (kind == nullptr)
-            {
-                throw PolicyError("the " + bound.layout.model + " model has no built-in network '" +
-                                  network + "'");
-            }
-            bound.shapes = kind->getShapes(width);
-            bound.network = kind->make(bound.layout);
+            const NetworkKind& kind = GetNetwork(bound.layout.model, network);
+            bound.network = kind.make(bound.layout);
+            bound.shapes = kind.GetShapes(bound.layout, width);
+            bound.mostShortlisted = sizes[3] = kind.mostShortlisted;
             sizes[0] = bound.network->GetSummarySize();
             sizes[1] = bound.network->GetRowSize();
             sizes[2] = bound.shapes.size();
@@ -133,27 +132,24 @@ extern "C"
     const char* ns3sched_load(void* handle, const float* values)
     {
         auto& bound = *static_cast<BoundNetwork*>(handle);
-        return Attempt([&] {
-            Weights weights;
-            for (const LayerShape& shape : bound.shapes)
-            {
-                const float* bias = values + shape.outputs * shape.inputs;
-                weights.emplace_back(shape, values, bias);
-                values = bias + shape.outputs;
-            }
-            bound.weights = std::move(weights);
-        });
+        return Attempt([&] { bound.weights = UnpackWeights(bound.shapes, values); });
     }
 
+    /**
+     * \param counts of each decision's rows, to become those of its encoded rows
+     * \param choices if the network shortlists, zeros for each decision's action 0 and rows, to
+     * become the actions that they stand for
+     */
     const char* ns3sched_encode(void* handle,
                                 std::size_t decisions,
                                 std::size_t rowCount,
                                 const float* headers,
                                 const float* rows,
-                                const int64_t* counts,
+                                int64_t* counts,
                                 float* summaries,
                                 float* outlooks,
-                                float* encodedRows)
+                                float* encodedRows,
+                                int64_t* choices)
     {
         auto& bound = *static_cast<BoundNetwork*>(handle);
         return Attempt([&] {
@@ -166,7 +162,15 @@ extern "C"
                 headers += bound.layout.headerFields.size();
                 rows += count * bound.layout.rowFields.size();
                 summaries += bound.network->GetSummarySize();
-                encodedRows += count * bound.network->GetRowSize();
+                if (const auto* places = bound.network->GetShortlist())
+                {
+                    std::transform(places->begin(), places->end(), choices + 1, [](uint32_t place) {
+                        return place + 1;
+                    });
+                    choices += 1 + bound.mostShortlisted;
+                    counts[decision] = static_cast<int64_t>(places->size());
+                }
+                encodedRows += counts[decision] * bound.network->GetRowSize();
             }
         });
     }

@@ -15,6 +15,7 @@ from stable_baselines3.common.policies import BasePolicy
 from stable_baselines3.common.vec_env import VecEnv
 
 from ns3sched.agents.features import Features
+from ns3sched.agents.lessons import plan_lessons
 from ns3sched.agents.network import Network, one_thread, refuse_tracing
 from ns3sched.agents.optimizer import Optimizer
 from ns3sched.agents.play import WRAPPERS, Player, Step
@@ -31,9 +32,14 @@ from ns3sched.storage import claim_folder, versions
 from ns3sched.training.checkpoint import Checkpoint, Tensors, under
 from ns3sched.training.folder import FORMAT, TrainingFolder
 
-ENV_OPTIONS = {"pool", "overrides", "stack", *inspect.signature(Worlds).parameters} - {"scenario", "count"}
+ENV_OPTIONS = {"pool", "overrides", "stack", *inspect.signature(Worlds).parameters} - {
+    "scenario",
+    "count",
+    "wide",
+}
 # Each user or stream of each world takes memory in the simulator, so a preset plays no more than this.
 MOST_LINKS = 65_536
+STEPS_A_LOG = 256
 
 
 class Policy(BasePolicy):
@@ -64,6 +70,7 @@ class Agent(BaseAlgorithm):
     shared_settings: ClassVar[tuple[str, ...]]
     settings: Settings
     policy: Policy
+    _logged_at = -1
 
     def __init__(
         self,
@@ -100,6 +107,12 @@ class Agent(BaseAlgorithm):
                 f"{', '.join(env_options)}: give that to make_sb3_env, which made the environment"
             )
         self.scheduling_env = self._unwrapped(env)
+        #: For more simulators like the environment's; None unless this agent started that one.
+        self._simulator = None
+        if opens_env and env_options.get("address") is None:
+            self._simulator = {name: env_options.get(name) for name in ("simulator", "timeout")}
+        #: How the worlds differ from the scenario: see ``plan_lessons``.
+        self.lessons: dict[str, Any] = {}
         #: The share of the budget that is spent, where that is not measured in steps.
         self.budget_spent: Callable[[], float] | None = None
         #: No world has begun this training episode or a later one.
@@ -136,10 +149,14 @@ class Agent(BaseAlgorithm):
     def _open(self, source: ScenarioSource, changes: dict[str, Any], **options: Any) -> VecEnv:
         scenario = load_scenario(source, options.pop("overrides", None), stack=options.pop("stack", None))
         check_agent(self.name, self.preset, changes, scenario.model)
+        network = changes.get("network")
+        options["wide"] = (
+            network_class(network, scenario.model).shortlists if network else self.preset == "tuned"
+        )
         if not (worlds := changes.get("worlds")):
             # The preset's number of worlds depends on the layout, which only a simulator can tell.
             with Worlds(
-                scenario, simulator=options.get("simulator"), timeout=options.get("timeout")
+                scenario, **{name: options.get(name) for name in ("simulator", "timeout", "wide")}
             ) as probe:
                 most = min(probe.most_worlds, max(MOST_LINKS // max(probe.layout.links, 1), 1))
                 worlds = min(self._resolve(probe.layout, changes).worlds, most)
@@ -161,7 +178,7 @@ class Agent(BaseAlgorithm):
         self.set_random_seed(self.seed)
         self.policy = Policy(self.observation_space, self.action_space)
         self.policy.network = build_network(self._network_class, self.layout, self.settings.width)
-        self.player = Player(self.env, self.scheduling_env, self.network, self.settings.discount_by_time)
+        self.player = Player(self.env, self.scheduling_env, self.network, self.settings)
 
     @property
     def layout(self) -> Layout:
@@ -179,15 +196,33 @@ class Agent(BaseAlgorithm):
             raise UserError("use_masking: the network decides that. The paper presets' networks use no masks")
         watchers = callback if isinstance(callback, list) else filter(None, [callback])
         self.player.unwatched = all(getattr(each, "needs_no_locals", False) for each in watchers)
+        if self._simulator is not None and self._last_obs is None:
+            worlds, seed = self.scheduling_env.worlds, self.seed or 0
+            self.lessons = plan_lessons(worlds, self.settings, total_timesteps, seed, self._simulator)
+            self.scheduling_env.variations = self.lessons
+        self.player.advised = False
         with one_thread():
-            return super().learn(total_timesteps, callback, *args, **options)  # type: ignore[safe-super]
+            super().learn(total_timesteps, callback, *args, **options)  # type: ignore[safe-super]
+        if len(self.scheduling_env.batch.rewards) > self.n_envs:
+            self.player.explore(0, 1)  # leaves the environment with a batch of its one world
+        return self
+
+    def advice_share(self) -> float:
+        """How much the adviser still counts, from 1 down to 0."""
+        if not self.settings.imitation or self.lessons.get("adviser") in (None, "random"):
+            return 0
+        return max(1 - (1 - self.budget_left()) / self.settings.imitation, 0)
 
     def play(self, actions: np.ndarray, callback: BaseCallback) -> tuple[Step, bool]:
         """Step every world. Gives the step, and whether the callback lets training go on."""
+        step = self.player.step(actions, self.gamma, advise=self.advice_share() > 0)  # type: ignore[attr-defined]
+        return step, self.count_steps(self.n_envs, callback)
+
+    def count_steps(self, steps: int, callback: BaseCallback) -> bool:
+        """Take note of the latest batch. Gives whether the callback lets training go on."""
         assert self.ep_info_buffer is not None
-        step = self.player.step(actions, self.gamma)  # type: ignore[attr-defined]
         batch = self.scheduling_env.batch
-        self.num_timesteps += self.n_envs
+        self.num_timesteps += steps
         if len(finished := batch.finished):
             self._episode_num += len(finished)
             self.next_episode = max(self.next_episode, int(finished["episode"].max()) + self.n_envs + 1)
@@ -196,7 +231,13 @@ class Agent(BaseAlgorithm):
         goes_on = callback.on_step()
         if self.scheduling_env.batch is not batch:
             raise UserError("a callback played the training environment: give it an environment of its own")
-        return step, goes_on
+        return goes_on
+
+    def figures_due(self) -> bool:
+        """Whether to log this update's figures, which take longer to work out than a small update."""
+        if due := self.num_timesteps // STEPS_A_LOG != self._logged_at:
+            self._logged_at = self.num_timesteps // STEPS_A_LOG
+        return due
 
     def budget_left(self) -> float:
         """The share of the budget that remains, for schedules."""
@@ -217,7 +258,7 @@ class Agent(BaseAlgorithm):
             raise UserError(f"set_env needs {self.n_envs} worlds, not {env.num_envs}: use load(path, env)")
         self.policy_for(inner.layout)  # refuses a scenario that does not fit, before anything has changed
         checkpoint = self.checkpoint()
-        self.scheduling_env = inner
+        self.scheduling_env, self._simulator, self.lessons = inner, None, {}
         self.observation_space, self.action_space = env.observation_space, env.action_space
         super().set_env(env)
         # The features are scaled by the scenario, so the network is built anew.
@@ -236,7 +277,8 @@ class Agent(BaseAlgorithm):
         if deterministic:
             actions = self.network.act(observation, action_masks)
         else:
-            actions = self.explore(self.network.features_of(observation, action_masks))[0]
+            features = self.network.features_of(observation, action_masks)
+            actions = features.for_simulator(self.explore(features)[0])
         return actions.reshape(np.shape(observation)[:-1]), state
 
     def explore(self, features: Features) -> tuple[np.ndarray, ...]:

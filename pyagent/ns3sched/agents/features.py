@@ -43,6 +43,8 @@ class Features:
         that made it certain, and leaves an episode's sum as it was but for a constant.
     :param rows: float32 [M, F], rows of which a decision has any number, one after another; or None
     :param counts: int64 [N], each decision's number of rows; or None
+    :param choices: int64, shaped as ``allowed``: the simulator's action for each of the agent's; or None if
+        they are the same
     """
 
     summary: np.ndarray
@@ -50,6 +52,7 @@ class Features:
     outlook: np.ndarray
     rows: np.ndarray | None = None
     counts: np.ndarray | None = None
+    choices: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.summary)
@@ -57,6 +60,8 @@ class Features:
     @classmethod
     def concatenate(cls, batches: Sequence[Self]) -> Self:
         """One batch of all the decisions, in order."""
+        if len(batches) == 1:
+            return batches[0]
         columns = ([getattr(batch, name) for batch in batches] for name in cls.__slots__)
         return cls(*(np.concatenate(column) for column in columns if column[0] is not None))
 
@@ -70,6 +75,32 @@ class Features:
         rows = self.rows.take(spans(first_rows(self.counts)[decisions], counts), axis=0)
         return Features(summary, allowed, outlook, rows, counts)
 
+    def part(self, first: int, end: int) -> "Features":
+        """A view of some decisions in a row."""
+        fixed = self.summary[first:end], self.allowed[first:end], self.outlook[first:end]
+        if self.rows is None or self.counts is None:
+            return Features(*fixed)
+        rows = self.rows[self.counts[:first].sum() : self.counts[:end].sum()]
+        choices = None if self.choices is None else self.choices[first:end]
+        return Features(*fixed, rows, self.counts[first:end], choices)
+
+    def for_simulator(self, actions: np.ndarray) -> np.ndarray:
+        """The agent's actions, one for each decision, as the simulator numbers them."""
+        return actions if self.choices is None else of_actions(self.choices, actions)
+
+    def for_agent(self, actions: np.ndarray) -> np.ndarray:
+        """The reverse, with -1 for an action that the agent may not choose."""
+        choices = np.arange(self.allowed.shape[1]) if self.choices is None else self.choices
+        matches = (choices == actions[:, None]) & self.allowed
+        own = matches.argmax(axis=1)
+        return np.where(of_actions(matches, own), own, -1)
+
+    def by_choice(self, table: np.ndarray) -> np.ndarray:
+        """From a column for each of the simulator's actions to one for each of the agent's."""
+        if self.choices is None or not table.size:
+            return table
+        return table.take(self.choices + np.arange(0, table.size, table.shape[1])[:, None])
+
     def obeying(self, simulators: np.ndarray, callers: np.ndarray) -> "Features":
         """Where a caller's mask is stricter than the simulator's, with only the actions that both allow.
 
@@ -79,7 +110,18 @@ class Features:
         stricter = (both != simulators).any(axis=1)
         if (stricter & ~both.any(axis=1)).any():
             raise UserError("the action mask forbids every action that the simulator allows")
-        return replace(self, allowed=np.where(stricter[:, None], both, self.allowed))
+        if self.choices is None:
+            return replace(self, allowed=np.where(stricter[:, None], both, self.allowed))
+        # Should a mask forbid a whole shortlist, the first action that it allows stands in for waiting.
+        allowed, choices = self.allowed & self.by_choice(both), self.choices.copy()
+        stuck = ~allowed.any(axis=1)
+        allowed[stuck, 0], choices[stuck, 0] = True, both[stuck].argmax(axis=1)
+        return replace(self, allowed=allowed, choices=choices)
+
+
+def of_actions(table: np.ndarray, actions: np.ndarray) -> np.ndarray:
+    """Each row's entry for its action."""
+    return table[np.arange(len(actions)), actions]
 
 
 def first_rows(counts: np.ndarray) -> np.ndarray:

@@ -1,9 +1,9 @@
 """What an agent needs from a network, whatever the model and the preset."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import torch as th
@@ -11,12 +11,21 @@ from torch import nn
 
 from ns3sched import models
 from ns3sched.agents.features import Decisions, Features, Unpadded
+from ns3sched.agents.packed import Packed
 from ns3sched.bridge.layout import Layout
 from ns3sched.errors import UserError
 from ns3sched.native_policy import FORBIDDEN, NativeNetwork
 
 #: The network classes that this process has defined, by the name that a training folder would give them.
 DEFINED: dict[str, type["Network"]] = {}
+
+
+class Pass(NamedTuple):
+    """A network's outputs. Given a loss's slopes along both, ``backward`` sets the network's gradient."""
+
+    scores: np.ndarray
+    values: np.ndarray
+    backward: Callable[[np.ndarray, np.ndarray], None]
 
 
 class Network(nn.Module):
@@ -27,6 +36,8 @@ class Network(nn.Module):
     """
 
     setting: ClassVar[str] = "ns3sched.agents:Network"
+    #: Whether it picks the rows that it scores, so that it gains from being shown a whole queue.
+    shortlists: ClassVar[bool] = False
     value_head: nn.Linear
 
     def __init_subclass__(cls, **keywords: Any) -> None:
@@ -37,6 +48,14 @@ class Network(nn.Module):
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__()
         self.layout = layout
+        self._packed: Packed | None = None
+
+    @property
+    def packed(self) -> Packed:
+        """The weights and their gradient."""
+        if not (self._packed and self._packed.holds()):
+            self._packed = Packed(self)
+        return self._packed
 
     def encode(self, decisions: Decisions) -> Features:
         """The features, by default the observations. Nothing in them is learned, so they can be stored."""
@@ -54,6 +73,10 @@ class Network(nn.Module):
     def reweigh(self, weights: np.ndarray) -> None:
         """Called when the rewards begin to weigh the classes so. A network with an outlook must follow."""
 
+    def holding(self, features: Features, slots: np.ndarray) -> np.ndarray | float:
+        """What the setting ``holding_cost`` charges for: about 1 a packet while the queues are full."""
+        return 0
+
     def forward(self, features: Features) -> tuple[th.Tensor, th.Tensor]:
         """As :meth:`assess`, with ``FORBIDDEN`` as the score of each action that is not allowed."""
         refuse_tracing()
@@ -66,11 +89,20 @@ class Network(nn.Module):
             scores, values = self(features)
         return scores.numpy(), values.numpy()
 
+    def differentiable(self, features: Features) -> Pass:
+        """As :meth:`evaluate`, for an update."""
+        packed, outputs = self.packed, self(features)
+        scores, values = (each.detach().numpy() for each in outputs)
+        return Pass(scores, values, lambda *slopes: packed.differentiate(outputs, slopes))
+
     def features_of(self, observations: np.ndarray, masks: np.ndarray | None = None) -> Features:
         """The features of a caller's observations, under the caller's masks if there are any."""
         refuse_tracing()
-        layout = self.layout
-        observations = np.asarray(observations, np.float32)
+        layout, observations = self.layout, np.asarray(observations, np.float32)
+        if self.shortlists and observations.ndim:
+            # It may have trained on more rows than the caller's environment shows.
+            rows = (observations.shape[-1] - len(layout.header_fields)) // len(layout.row_fields)
+            layout = replace(layout, rows=rows, actions=rows + 1) if 0 < rows < layout.rows else layout
         if observations.shape[-1:] != (layout.size,):
             raise UserError(f"expected observations of {layout.size} numbers, not {observations.shape}")
         observations = observations.reshape(-1, layout.size)
@@ -85,7 +117,8 @@ class Network(nn.Module):
     def act(self, observations: np.ndarray, masks: np.ndarray | None = None) -> np.ndarray:
         """The deterministic policy."""
         with one_thread():
-            return self.evaluate(self.features_of(observations, masks))[0].argmax(axis=1)
+            features = self.features_of(observations, masks)
+            return features.for_simulator(self.evaluate(features)[0].argmax(axis=1))
 
 
 class BuiltInNetwork(Network):
@@ -93,15 +126,21 @@ class BuiltInNetwork(Network):
 
     native_name: ClassVar[str] = "shared"
 
+    #: Whether the simulator's copy scores actions as this one does.
+    explores_alone: ClassVar[bool] = True
+
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
         self.native, self.width = NativeNetwork(layout, self.native_name, width), width
-        self._weights: dict[str, nn.Parameter] = {}
-        self._addresses: list[int] = []
 
     def encode(self, decisions: Decisions) -> Features:
         encoded = self.native.encode(decisions.headers, decisions.rows, decisions.row_counts)
-        return Features(encoded.summary, decisions.masks, encoded.outlook, encoded.rows, encoded.counts)
+        features = Features(encoded.summary, decisions.masks, *encoded[1:])
+        if encoded.choices is None:
+            return features
+        allowed = features.by_choice(decisions.masks)
+        allowed[:, 1:] &= encoded.choices[:, 1:] > 0
+        return replace(features, allowed=allowed)
 
     def reweigh(self, weights: np.ndarray) -> None:
         constants = self.layout.constants | {"reward_weight": weights[self.layout.link_classes]}
@@ -113,12 +152,7 @@ class BuiltInNetwork(Network):
 
     def evaluate(self, features: Features) -> tuple[np.ndarray, np.ndarray]:
         refuse_tracing()
-        # Walking the modules would take as long as the pass. Views serve until a weight gets new memory.
-        if not self._weights or self._addresses != [weight.data_ptr() for weight in self._weights.values()]:
-            self._weights = dict(self.named_parameters())
-            self._addresses = [weight.data_ptr() for weight in self._weights.values()]
-            self._views = {name: weight.detach().numpy() for name, weight in self._weights.items()}
-        self.native.load(self._views)
+        self.native.load(self.packed.arrays)
         return self.native.assess(features, features.allowed[:, : self.scored_actions(features)])
 
 
@@ -137,11 +171,6 @@ def linear(inputs: int, outputs: int, gain: float = 2**0.5) -> nn.Linear:
     nn.init.orthogonal_(layer.weight, gain)
     nn.init.zeros_(layer.bias)
     return layer
-
-
-def of_actions(table: th.Tensor, actions: np.ndarray) -> th.Tensor:
-    """Each row's entry for its action."""
-    return table.gather(1, th.from_numpy(actions).unsqueeze(1)).squeeze(1)
 
 
 @contextmanager

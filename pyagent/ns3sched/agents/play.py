@@ -6,7 +6,8 @@ import numpy as np
 from stable_baselines3.common.vec_env import VecEnv
 
 from ns3sched.agents.features import Features
-from ns3sched.agents.network import Network
+from ns3sched.agents.network import BuiltInNetwork, Network
+from ns3sched.agents.settings import Settings
 from ns3sched.bridge.batch import Batch
 from ns3sched.envs.sb3 import SchedulingVecEnv
 from ns3sched.errors import UserError
@@ -22,6 +23,7 @@ class Step(NamedTuple):
 
     :param rewards: with the change of the features' outlook added
     :param discounts: what the future counts for after this step; 0 where the episode ended
+    :param advice: the adviser's action, or -1 if the agent could not take it; None while there is no advice
     """
 
     before: Features
@@ -30,6 +32,8 @@ class Step(NamedTuple):
     discounts: np.ndarray
     counterfactual_rewards: np.ndarray
     after: Features
+    slots: np.ndarray | int = 1
+    advice: np.ndarray | None = None
 
 
 class Player:
@@ -38,13 +42,13 @@ class Player:
     ``shown`` is what the latest step gave, under the names that Stable-Baselines3's callbacks expect.
     """
 
-    def __init__(
-        self, env: VecEnv, inner: SchedulingVecEnv, network: Network, discount_by_time: bool
-    ) -> None:
-        self.env, self.inner, self.network, self.discount_by_time = env, inner, network, discount_by_time
+    def __init__(self, env: VecEnv, inner: SchedulingVecEnv, network: Network, settings: Settings) -> None:
+        self.env, self.inner, self.network, self.settings = env, inner, network, settings
         self.shown: dict[str, Any] = {}
         #: Nobody looks at the observations, so they need no padding.
         self.unwatched = False
+        #: The latest batch tells the adviser's actions.
+        self.advised = False
         self._batch: Batch | None = None
         self._bare = type(env) is SchedulingVecEnv
         # The outlook is in the simulator's rewards, and means nothing beside a wrapper's.
@@ -61,29 +65,72 @@ class Player:
                 self._features = self._features.obeying(self._batch.masks, self._callers_masks())
         return self._features
 
-    def step(self, actions: np.ndarray, gamma: float) -> Step:
-        """Take these actions, one in each world."""
-        before = self.features()
+    def advice(self) -> np.ndarray | None:
+        """What the adviser would do now, as in a :class:`Step`."""
+        return self.features().for_agent(self.inner.batch.actions) if self.advised else None
+
+    def step(self, actions: np.ndarray, gamma: float, *, advise: bool = False) -> Step:
+        """Take these actions, one in each world. ``advise`` asks for advice on the next decisions."""
+        before, advice, sent = self.features(), self.advice(), self.features().for_simulator(actions)
+        self.advised = self.inner.worlds.advise = advise
         if self._bare and self.unwatched:
-            self.inner.step_async(actions)
+            self.inner.step_async(sent)
             rewards = self.inner.wait_for_batch().rewards
         else:
-            rewards = self._step_in_full(actions)
-        batch, after = self.inner.batch, self.features()
-        goes_on, imagined = ~batch.terminated, batch.counterfactual_rewards
+            rewards = self._step_in_full(sent)
+        return self._shaped(before, actions, rewards, self.features(), gamma, slice(None))._replace(
+            advice=advice
+        )
+
+    @property
+    def explores_alone(self) -> bool:
+        """Whether :meth:`explore` will do."""
+        built_in = isinstance(self.network, BuiltInNetwork) and self.network.explores_alone
+        return built_in and self._bare and self.unwatched and self.inner.num_envs == 1
+
+    def explore(self, steps: int, gamma: float) -> tuple[Step, Features]:
+        """Let the simulator draw a lone world's next actions from the network's softmax.
+
+        Gives those steps as one, and all the decisions that they met, the one now faced included.
+        """
+        network, draws = self.network, np.random.random(steps).tolist()
+        assert isinstance(network, BuiltInNetwork)
+        weights = network.native.pack(network.packed.arrays)
+        batch = self.inner.worlds.explore(network.native_name, network.width, weights, draws)
+        met = network.encode(batch)
+        self._batch = self.inner.batch = batch
+        before, self._features = met.part(0, steps), met.part(steps, steps + 1)
+        actions = batch.actions[1:] if met.choices is None else before.for_agent(batch.actions[1:])
+        step = self._shaped(before, actions, batch.rewards[1:], met.part(1, steps + 1), gamma, slice(1, None))
+        return step, met
+
+    def _shaped(
+        self,
+        before: Features,
+        actions: np.ndarray,
+        rewards: np.ndarray,
+        after: Features,
+        gamma: float,
+        entries: slice,
+    ) -> Step:
+        batch, settings = self.inner.batch, self.settings
+        goes_on, slots = ~batch.terminated[entries], batch.elapsed_slots[entries]
+        imagined = before.by_choice(batch.counterfactual_rewards[entries])
         if self._own_rewards:
             rewards = (rewards + (after.outlook * goes_on - before.outlook)) * self._scale
+            if settings.holding_cost:
+                rewards -= settings.holding_cost * self.network.holding(before, slots)
         if self._scale != 1:
             imagined = imagined * self._scale
-        discounts = gamma ** (batch.elapsed_slots if self.discount_by_time else 1) * goes_on
-        return Step(before, actions, rewards, discounts.astype(np.float32), imagined, after)
+        discounts = gamma ** (slots if settings.discount_by_time else 1) * goes_on
+        return Step(before, actions, rewards, discounts.astype(np.float32), imagined, after, slots)
 
     def reweigh(self, weights: np.ndarray) -> None:
         """Weigh the classes so in the rewards, from the next step on."""
         self.inner.worlds.weights = weights.tolist()
         self.network.reweigh(weights)
         if self._batch is self.inner.batch:
-            self._features.outlook[:] = self.network.encode(self._batch).outlook
+            self._features.outlook[:] = self.network.encode(self._batch).outlook[-len(self._features) :]
 
     def _step_in_full(self, actions: np.ndarray) -> np.ndarray:
         inner, steps = self.inner, self.inner.steps_taken

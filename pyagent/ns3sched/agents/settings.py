@@ -25,6 +25,11 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
     :param anneal: let the learning rate fall in a straight line to 0 over the budget
     :param discount_by_time: apply ``gamma`` for each simulated slot instead of each step
     :param max_grad_norm: longer gradients are shortened to this; 0 never does
+    :param imitation: the share of the budget over which the best baseline's advice fades to nothing
+    :param holding_cost: a charge, in training only, for the work that waits in the queues
+    :param extra_load: where misses are rare, half the worlds get a load that is higher by up to this share
+    :param stagger: begin the worlds at different points of their first episodes
+    :param checks: how often ``train`` plays the policy aside, to keep the best
     """
 
     steps: PositiveInt
@@ -36,6 +41,11 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
     gamma: Share
     discount_by_time: bool
     max_grad_norm: float = Field(ge=0)
+    imitation: Share = 0.0
+    holding_cost: float = Field(0.0, ge=0, le=100)
+    extra_load: float = Field(0.0, ge=0, le=10)
+    stagger: bool = False
+    checks: int = Field(0, ge=0, le=1000)
 
     @classmethod
     def from_preset(cls, agent: str, preset: str, layout: "Layout") -> Self:

@@ -23,7 +23,14 @@ TALLY = np.dtype([("settled", "<i8"), ("missed", "<i8")])
 """The packets that got an outcome, and those of them that were not on time."""
 
 _STATUS = np.dtype(
-    [("elapsed_slots", "<i8"), ("reward", "<f4"), ("rows", "<u4"), ("terminated", "?"), ("active", "?")],
+    [
+        ("elapsed_slots", "<i8"),
+        ("reward", "<f4"),
+        ("rows", "<u4"),
+        ("terminated", "?"),
+        ("active", "?"),
+        ("action", "<u4"),
+    ],
     align=True,
 )
 _FLOAT = np.dtype("<f4")
@@ -69,6 +76,7 @@ class Batch:
 
     :param replies: each simulator's worlds, and its message
     :ivar settled: by world and class, the packets that got an outcome, of which ``missed`` were not on time
+    :ivar actions: what the adviser would do next, or what an exploration did
     :ivar finished_links: a ``TALLY`` for each entry of ``finished`` and each link
     """
 
@@ -88,6 +96,7 @@ class Batch:
             statuses = joined("statuses", _STATUS, count)
             self.rewards, self.terminated = statuses["reward"].copy(), statuses["terminated"].copy()
             self.elapsed_slots, self.active = statuses["elapsed_slots"].copy(), statuses["active"].copy()
+            self.actions = statuses["action"]
             tallies = joined("tallies", TALLY, count, len(layout.classes))
             self.settled, self.missed = tallies["settled"], tallies["missed"]
             self.row_counts = statuses["rows"].astype(np.int64)

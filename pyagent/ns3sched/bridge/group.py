@@ -40,10 +40,11 @@ class SimulatorGroup:
         program: str | os.PathLike[str] | None,
         address: str | None,
         timeout: float | None,
+        wide: bool,
     ) -> None:
         borders = [count * share // processes for share in range(processes + 1)]
         self.shares = [slice(first, end) for first, end in itertools.pairwise(borders)]
-        self._scenario = scenario
+        self._scenario, self._wide = scenario, wide
         self._options = (program, address, timeout, scenario.stack)
         self._simulators: list[Simulator] = []
         self._turn_taking: TurnTaking | None = None
@@ -117,7 +118,7 @@ class SimulatorGroup:
             for _ in self.shares:
                 self._simulators.append(self._start())
             for simulator, worlds in zip(self._simulators, self.shares, strict=True):
-                simulator.send_setup(message, worlds.stop - worlds.start, self.shares[-1].stop)
+                simulator.send_setup(message, worlds.stop - worlds.start, self.shares[-1].stop, self._wide)
             layouts = [simulator.receive_layout(self._scenario.name) for simulator in self._simulators]
         except BaseException:
             self._end_processes()

@@ -38,10 +38,10 @@ class Simulator:
         starts_one = address is None or program is not None
         self.connection = Connection(command if starts_one else None, address=address, timeout=timeout)
 
-    def send_setup(self, scenario: Any, worlds: int, worlds_in_all: int) -> None:
+    def send_setup(self, scenario: Any, worlds: int, worlds_in_all: int, wide: bool) -> None:
         """Answer the simulator's ns3-gym greeting by asking for batches."""
         messages.parse(messages.SimInitMsg, self.connection.receive())
-        setup = messages.Setup(scenario=scenario, worlds=worlds, worlds_in_all=worlds_in_all)
+        setup = messages.Setup(scenario=scenario, worlds=worlds, worlds_in_all=worlds_in_all, wide=wide)
         self.connection.send(messages.Request(version=messages.VERSION, setup=setup).SerializeToString())
 
     def receive_layout(self, scenario_name: str) -> Any:

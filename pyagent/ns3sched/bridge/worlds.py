@@ -57,6 +57,7 @@ class Worlds:
     :param simulator: the user's own build
     :param address: where to wait for one simulator that the user starts
     :param timeout: seconds of silence to bear from a simulator
+    :param wide: show all the rows that a network with a shortlist gets in the simulator
     """
 
     def __init__(
@@ -68,6 +69,7 @@ class Worlds:
         simulator: str | os.PathLike[str] | None = None,
         address: str | None = None,
         timeout: float | None = None,
+        wide: bool = False,
     ) -> None:
         self.count = count = check_whole_number("the number of worlds", count, 1, _MAX_WORLDS)
         if scenario.stack:
@@ -79,7 +81,7 @@ class Worlds:
             processes = max(1, min(math.isqrt(count // _WORLDS_WORTH_A_PROCESS), usable_cores()))
         processes = 1 if address else min(check_whole_number("processes", processes, 1, 1024), count)
         self._group = SimulatorGroup(
-            scenario, count, processes, program=simulator, address=address, timeout=timeout
+            scenario, count, processes, program=simulator, address=address, timeout=timeout, wide=wide
         )
         layout = self._group.layout_message
         self.layout = Layout.from_message(layout)
@@ -90,6 +92,8 @@ class Worlds:
         self._observed = False
         #: Each class's weight in the rewards from the next step on, in place of the scenario's.
         self.weights: list[float] | None = None
+        #: Whether the next steps tell the adviser's actions.
+        self.advise = False
 
     @property
     def pids(self) -> list[int | None]:
@@ -112,6 +116,9 @@ class Worlds:
         watch_decisions: Sequence[int] = (),
         interventions: Sequence[tuple[int, int] | None] | None = None,
         pins: Sequence[tuple[int, int]] = (),
+        adviser: str = "",
+        loads: Sequence[float] = (),
+        head_starts: Sequence[int] = (),
     ) -> Batch:
         """Begin anew: world i plays episode ``first_episode + i``, then that plus ``count``, and so on.
 
@@ -123,6 +130,9 @@ class Worlds:
         :param interventions: for each world, a decision's index and the action to take there instead.
             With these every world plays ``first_episode``, once
         :param pins: the same for all worlds, each until its own intervention has changed an action
+        :param adviser: a baseline that says what it would do in the agent's place
+        :param loads: for each world, what multiplies the scenario's load
+        :param head_starts: for each world, the packets of its first episode that the adviser schedules
         """
         first = check_whole_number("the episode", first_episode, 0, MAX_EPISODES - 1)
         end, spacing = MAX_EPISODES, 1
@@ -144,6 +154,9 @@ class Worlds:
             watch_packet=check_whole_number("the packet", watched, -1, self.layout.packets - 1),
             watch_decisions=sorted(watch_decisions),
             pins=[{"decision": decision, "action": action} for decision, action in pins],
+            adviser=adviser,
+            loads=loads,
+            head_starts=head_starts,
         )
         return self._begin(plan, first + spacing * np.arange(self.count), interventions or [])
 
@@ -163,6 +176,7 @@ class Worlds:
         for worlds in self._group.shares:
             start = messages.Start(first_episodes=episodes[worlds].tolist())
             start.MergeFrom(plan)
+            start.loads[:], start.head_starts[:] = plan.loads[worlds], plan.head_starts[worlds]
             for intervention in interventions[worlds]:
                 decision, action = intervention or (-1, 0)
                 start.interventions.add(decision=decision, action=action)
@@ -192,7 +206,7 @@ class Worlds:
         self._group.send([self._step_request(codes[worlds].tobytes()) for worlds in self._group.shares])
 
     def _step_request(self, codes: bytes) -> bytes:
-        return messages.Request(actions=codes, weights=self.weights).SerializeToString()
+        return messages.Request(actions=codes, weights=self.weights, advise=self.advise).SerializeToString()
 
     def _check_actions(self, actions: Any, count: int) -> np.ndarray:
         try:
@@ -212,7 +226,9 @@ class Worlds:
 
     def receive(self) -> Batch:
         """Wait for the step that was sent."""
-        batch = self._group.receive(lambda replies: Batch(self.layout, replies, self._plan))
+        return self._followed(self._group.receive(lambda replies: Batch(self.layout, replies, self._plan)))
+
+    def _followed(self, batch: Batch) -> Batch:
         if len(batch.finished) and self._plan.autoreset:
             self._playing[batch.finished["world"]] = batch.finished["episode"] + self.count
         return batch
@@ -232,6 +248,19 @@ class Worlds:
             raise self._out_of_range(index)
         request = self._step_request(index.to_bytes(4, "little"))
         return self._group.exchange(request, lambda replies: SingleStep(self.layout, replies[0][1]))
+
+    def explore(self, network: str, width: int, weights: bytes, draws: Sequence[float]) -> Batch:
+        """Let a built-in network play a lone world, one step for each draw, in a single exchange.
+
+        The batch has an entry for the decision that was pending, and then one for each step.
+        """
+        exploration = {"network": network, "width": width, "weights": weights, "draws": draws}
+        request = messages.Request(exploration=exploration, weights=self.weights).SerializeToString()
+
+        def unpack(replies: list[tuple[slice, Any]]) -> Batch:
+            return Batch(self.layout, [(slice(0, len(draws) + 1), replies[0][1])], self._plan)
+
+        return self._followed(self._group.exchange(request, unpack))
 
     def play(
         self,

@@ -53,7 +53,12 @@ class Episodes:
         self.action_space: spaces.Discrete = spaces.Discrete(layout.actions)
 
     def reset(
-        self, seed: int | None, options: Mapping[str, Any] | None, *, counterfactuals: bool = True
+        self,
+        seed: int | None,
+        options: Mapping[str, Any] | None,
+        *,
+        counterfactuals: bool = True,
+        **variations: Any,
     ) -> Batch:
         """Begin a seed's first episodes, or those from ``options["episode"]``, or else each world's next."""
         if unknown := set(options or ()) - {"episode"}:
@@ -69,6 +74,7 @@ class Episodes:
             first_episode=first_episode,
             autoreset=self._autoreset,
             counterfactuals=counterfactuals,
+            **variations,
         )
         self._seed = seed
         return batch

@@ -91,6 +91,8 @@ class SchedulingVecEnv(VecEnv):
         self.counterfactuals = counterfactuals
         self.render_mode = None
         self.first_episode: int | None = None
+        #: More options of ``Worlds.start`` for the next reset.
+        self.variations: dict[str, Any] = {}
         self._began = time.monotonic()
         super().__init__(n_envs, self._episodes.observation_space, self._episodes.action_space)
         if seed is not None:
@@ -99,10 +101,12 @@ class SchedulingVecEnv(VecEnv):
     def reset(self) -> np.ndarray:
         """Begin the first episodes of the seed last given to ``seed()``, or else each world's next."""
         options = self._options[0] if self.first_episode is None else {"episode": self.first_episode}
-        self.batch = self._episodes.reset(self._seeds[0], options, counterfactuals=self.counterfactuals)
+        self.batch = self._episodes.reset(
+            self._seeds[0], options, counterfactuals=self.counterfactuals, **self.variations
+        )
         self._reset_seeds()
         self._reset_options()
-        self.first_episode = None
+        self.first_episode, self.variations = None, {}
         self.reset_infos = [{"action_mask": mask} for mask in self.batch.masks]
         return self.batch.observations
 

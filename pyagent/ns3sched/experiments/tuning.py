@@ -1,13 +1,16 @@
-"""Tune a baseline's attributes for a scenario, on episodes of the training pool."""
+"""Rank the baselines and tune their attributes for a scenario, on episodes of the training pool."""
 
 import functools
 import math
+from collections.abc import Iterable
 from itertools import product, zip_longest
+from typing import NamedTuple
 
 from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.errors import UserError
 from ns3sched.experiments.classes import ClassTally, standing
+from ns3sched.scenario import Scenario, load_scenario
 
 # Attributes are times in slots, or exponents: each is tried over this whole range, and then more finely.
 COARSE = [0.0, *(2.0**power for power in range(-2, 13))]
@@ -15,6 +18,50 @@ FINE_FACTORS = [2 ** (1 / 2**step) for step in range(1, 5)]
 SCREENING, FINALISTS = 12, 8
 # Enough for so many of the misses that the strictest target allows, within these numbers of packets.
 ALLOWED_MISSES, LEAST_PACKETS, MOST_PACKETS = 300, 100_000, 1_500_000
+
+
+# With many streams, a survey of the baselines would otherwise take longer than training.
+MOST_PACKETS_A_SURVEY, MOST_WORK_A_SURVEY = 32_000, 2**22  # and packets times actions
+
+
+class Ranked(NamedTuple):
+    """A baseline's totals."""
+
+    standing: tuple[float, float]
+    name: str
+    offered: int
+    missed: int
+    decisions: int
+
+    @property
+    def miss_rate(self) -> float:
+        return self.missed / self.offered
+
+
+def shortened(scenario: Scenario, packets: int) -> Scenario:
+    """With episodes of at most so many packets."""
+    return load_scenario(scenario, {"packets": max(min(int(scenario.settings()["packets"]), packets), 1)})
+
+
+def ranked_baselines(
+    worlds: Worlds, baselines: Iterable[str], seed: int, packets: int, load: float = 1
+) -> list[Ranked]:
+    """The best first, after about so many packets each."""
+    layout = worlds.layout
+    episodes = max(min(packets, MOST_WORK_A_SURVEY // layout.actions) // layout.packets, 1)
+    return sorted(
+        (_judged(worlds, each, seed, episodes, load) for each in baselines), key=lambda each: each.standing
+    )
+
+
+def _judged(worlds: Worlds, baseline: str, seed: int, episodes: int, load: float = 1) -> Ranked:
+    tally, decisions = ClassTally(worlds.layout, episodes), 0
+    for batch in worlds.play(baseline, seed, "train", episodes=episodes, loads=[load] * worlds.count):
+        tally.add_finished(batch)
+        decisions += int(batch.finished["decisions"].sum())
+    return Ranked(
+        standing(tally.counts()), baseline, int(tally.offered.sum()), int(tally.missed.sum()), decisions
+    )
 
 
 def episodes_to_judge(layout: Layout) -> int:
@@ -42,13 +89,10 @@ def tuned(worlds: Worlds, baseline: str, seed: int) -> str:
 
     @functools.cache
     def judged(policy: str, episodes: int) -> tuple[float, float]:
-        tally = ClassTally(layout, episodes)
         try:
-            for batch in worlds.play(policy, seed, "train", episodes=episodes):
-                tally.add_finished(batch)
+            return _judged(worlds, policy, seed, episodes).standing
         except UserError:  # out of an attribute's range
             return math.inf, math.inf
-        return standing(tally.counts())
 
     def ranked(tries: list[dict[str, float]], episodes: int) -> list[dict[str, float]]:
         return sorted(tries, key=lambda values: judged(spelled(values), episodes))

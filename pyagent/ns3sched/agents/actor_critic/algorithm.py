@@ -7,13 +7,12 @@ import torch as th
 from sb3_contrib import MaskablePPO
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import FloatSchedule, explained_variance
-from torch.nn import functional
 
+from ns3sched.agents.actor_critic.objective import Objective
 from ns3sched.agents.actor_critic.rollout import Rollout
 from ns3sched.agents.actor_critic.settings import ActorCriticSettings
 from ns3sched.agents.base import Agent, Policy
 from ns3sched.agents.features import Features
-from ns3sched.agents.network import of_actions
 from ns3sched.agents.optimizer import Optimizer
 from ns3sched.training.checkpoint import Tensors, diverged
 
@@ -55,15 +54,33 @@ class ActorCritic(Agent, MaskablePPO):  # type: ignore[misc]
         rollout.reset()
         # Measured now: after the rollout, the last update would have a learning rate of 0.
         self._left = self.budget_left()
-        for _ in range(n_rollout_steps):
+        collect = self._collect_at_once if self.player.explores_alone else self._collect
+        if (last_values := collect(n_rollout_steps, rollout, callback)) is None:
+            return False
+        rollout.finish(last_values, self.gae_lambda)
+        callback.on_rollout_end()
+        return True
+
+    def _collect(self, steps: int, rollout: Rollout, callback: BaseCallback) -> np.ndarray | None:
+        """Gives the values after the last step, unless the callback ends training."""
+        for _ in range(steps):
             actions, probabilities, values = self.explore(self.player.features())
             step, goes_on = self.play(actions, callback)
             if not goes_on:
-                return False
+                return None
             rollout.add(step, probabilities, values)
-        rollout.finish(self.network.evaluate(self.player.features())[1], self.gae_lambda)
-        callback.on_rollout_end()
-        return True
+        return self.network.evaluate(self.player.features())[1]
+
+    def _collect_at_once(self, steps: int, rollout: Rollout, callback: BaseCallback) -> np.ndarray | None:
+        """The same for a lone world, whose round trips would take most of the time."""
+        most = self.scheduling_env.worlds.most_worlds
+        for done in range(0, steps, most):
+            step, met = self.player.explore(min(steps - done, most), self.gamma)
+            if not self.count_steps(len(step.actions), callback):
+                return None
+            scores, values = self.network.evaluate(met)
+            rollout.add(step, th.from_numpy(scores[:-1]).softmax(dim=1).numpy(), values[:-1])
+        return values[-1:]
 
     def train(self) -> None:
         """Update the network on the rollout."""
@@ -71,44 +88,33 @@ class ActorCritic(Agent, MaskablePPO):  # type: ignore[misc]
         learning_rate = self.lr_schedule(self._left)
         clip_range = self.clip_range(self._left)  # type: ignore[operator]
         entropy_weight = self.ent_coef * (self._left**2 if settings.anneal else 1)
+        advice_weight = self.advice_share()
         if settings.normalize_values:
             rollout.units.adapt(rollout.returns, self.network.value_head)
 
         for _ in range(self.n_epochs):
             for batch in rollout.minibatches(self.batch_size):
-                scores, values = self.network(batch.features)
-                log_probs = scores.log_softmax(dim=1)
-                ratios = (of_actions(log_probs, batch.actions) - batch.log_probs).exp()
-                clipped = ratios.clamp(1 - clip_range, 1 + clip_range)
-                policy_loss = -th.min(batch.advantages * ratios, batch.advantages * clipped).mean()
-                value_loss = functional.mse_loss(values, batch.returns)
-                loss = policy_loss + self.vf_coef * value_loss
-                if entropy_weight or batch.action_rewards is not None:
-                    # Two expectations over all actions: the entropy, and the counterfactual reward.
-                    # The entropy's gradient through its logarithms is 0, so they need none.
-                    gains = -entropy_weight * log_probs.detach()
-                    if batch.action_rewards is not None:
-                        gains += batch.action_rewards[:, : gains.shape[1]]
-                    loss = loss - (scores.softmax(dim=1) * gains).sum() / len(gains)
-                self.policy.optimizer.descend(loss, learning_rate, self.max_grad_norm)
+                scores, values, backward = self.network.differentiable(batch.features)
+                objective = Objective(batch, scores, values, clip_range)
+                backward(
+                    objective.score_slopes(entropy_weight, advice_weight),
+                    self.vf_coef * objective.value_slopes(),
+                )
+                if not self.policy.optimizer.descend(learning_rate, self.max_grad_norm):
+                    raise diverged(self.num_timesteps)
             self._n_updates += 1
 
-        if not loss.isfinite():
-            raise diverged(self.num_timesteps)
-        latest = ratios.detach().numpy()
-        for name, value in {
-            "learning_rate": learning_rate,
-            "loss": loss.item(),
-            "policy_gradient_loss": policy_loss.item(),
-            "value_loss": value_loss.item(),
-            "entropy": -rollout.log_probs.mean(),
-            "approx_kl": np.mean(latest - 1 - np.log(latest + 1e-30)),
-            "clip_fraction": np.mean(abs(latest - 1) > clip_range),
-            "explained_variance": explained_variance(rollout.values.ravel(), rollout.returns.ravel()),
-            "counterfactual_weight": rollout.weight,
-            "n_updates": self._n_updates,
-        }.items():
-            self.logger.record(f"train/{name}", value)
+        if self.figures_due():
+            figures = objective.figures() | {
+                "learning_rate": learning_rate,
+                "entropy": -rollout.log_probs.mean(),
+                "explained_variance": explained_variance(rollout.values.ravel(), rollout.returns.ravel()),
+                "counterfactual_weight": rollout.weight,
+                "n_updates": self._n_updates,
+            }
+            figures["loss"] = figures["policy_gradient_loss"] + self.vf_coef * figures["value_loss"]
+            for name, value in figures.items():
+                self.logger.record(f"train/{name}", value)
 
     def training_state(self) -> dict[str, th.Tensor]:
         units, control = self.rollout_buffer.units, self.rollout_buffer.control

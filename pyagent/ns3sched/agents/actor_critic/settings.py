@@ -57,6 +57,7 @@ class ActorCriticSettings(Settings, frozen=True):
 
     :param counterfactual: "none"; "paper" for Algorithm 2 of Roy and Gross; "all-actions" for ours
     :param batch_size: 0 for the whole rollout
+    :param credit_slots: an advantage reaches over at least so many slots, whatever ``gae_lambda`` says
     :param ent_coef: under ``anneal``, falls as the square of the learning rate
     :param advantage_floor: added to the deviation that normalises advantages. Without it, a rollout in
         which nothing was missed would blow the critic's noise up to full size.
@@ -69,6 +70,7 @@ class ActorCriticSettings(Settings, frozen=True):
     n_epochs: PositiveInt
     batch_size: NonNegativeInt
     gae_lambda: Share
+    credit_slots: NonNegativeFloat = 0.0
     clip_range: NonNegativeFloat
     ent_coef: NonNegativeFloat
     vf_coef: NonNegativeFloat

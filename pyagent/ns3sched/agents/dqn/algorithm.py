@@ -1,26 +1,38 @@
 """DQN, double DQN, and double DQN with prioritized replay: one algorithm under three sets of settings."""
 
-import math
-from typing import Any, NoReturn
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import stable_baselines3 as sb3
 import torch as th
 from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.type_aliases import RolloutReturn, TrainFreq
-from torch.nn import functional
 
 from ns3sched.agents.base import Agent, Policy
 from ns3sched.agents.dqn.replay import ReplayMemory, Transitions
 from ns3sched.agents.dqn.settings import QSettings
-from ns3sched.agents.features import Features
-from ns3sched.agents.network import of_actions
+from ns3sched.agents.features import Features, of_actions
 from ns3sched.agents.optimizer import Optimizer
 from ns3sched.agents.trained import build_network
 from ns3sched.errors import UserError
 from ns3sched.training.checkpoint import Tensors, diverged, under
 
-LOSSES = {"squared": functional.mse_loss, "huber": functional.smooth_l1_loss}
+
+class Loss(NamedTuple):
+    """Of a TD error."""
+
+    value: Callable[[np.ndarray], np.ndarray]
+    slope: Callable[[np.ndarray], np.ndarray]
+
+
+LOSSES = {
+    "squared": Loss(np.square, lambda errors: 2 * errors),
+    "huber": Loss(
+        lambda errors: np.where(abs(errors) < 1, errors**2 / 2, abs(errors) - 0.5),
+        lambda errors: errors.clip(-1, 1),
+    ),
+}
 # In packets. Widening gaps beyond this would spend the network on choices that are already plain.
 WIDE_ENOUGH = 1.0
 
@@ -44,7 +56,6 @@ class DQN(Agent, sb3.DQN):  # type: ignore[misc]
             False
         )
         self.target.load_state_dict(self.network.state_dict())
-        self._pairs: list[list[th.Tensor]] = [list(each.parameters()) for each in (self.target, self.network)]
         self._convert_train_freq()
 
     def set_random_seed(self, seed: int | None = None) -> None:
@@ -80,6 +91,9 @@ class DQN(Agent, sb3.DQN):  # type: ignore[misc]
                 self.num_timesteps // self.n_envs, self.budget_left()
             )
             actions, explored = self.explore(self.player.features())
+            if (advice := self.player.advice()) is not None:
+                heeded = (advice >= 0) & ~explored & (self._rng.random(len(advice)) < self.advice_share())
+                actions = np.where(heeded, advice, actions)
             step, goes_on = self.play(actions, callback)
             self.memory.add(step, explored)
             steps += self.n_envs
@@ -98,50 +112,54 @@ class DQN(Agent, sb3.DQN):  # type: ignore[misc]
         learning_rate = self.lr_schedule(self.budget_left())
         for _ in range(gradient_steps):
             batch = self.memory.sample(batch_size, self._rng)
-            loss, errors = self.loss(batch)
-            if not math.isfinite(loss.item()):
+            errors = self.differentiate(batch)
+            if not self.policy.optimizer.descend(learning_rate, self.max_grad_norm):
                 raise diverged(self.num_timesteps)
-            self.policy.optimizer.descend(loss, learning_rate, self.max_grad_norm)
             self.memory.prioritize(batch.places, errors)
             self._n_updates += 1
             if self._n_updates % self.settings.target_interval == 0:
                 self.move_target()
-            self.logger.record_mean("train/loss", loss.item())
-        self.logger.record("train/learning_rate", learning_rate)
-        self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
+        if self.figures_due():
+            self.logger.record(
+                "train/loss", np.mean(LOSSES[self.settings.loss].value(errors) * batch.weights)
+            )
+            self.logger.record("train/learning_rate", learning_rate)
+            self.logger.record("train/n_updates", self._n_updates, exclude="tensorboard")
 
-    def loss(self, batch: Transitions) -> tuple[th.Tensor, np.ndarray]:
-        """The loss under the importance weights, and each transition's TD error."""
+    def differentiate(self, batch: Transitions) -> np.ndarray:
+        """Set the gradient of the loss under the importance weights. Gives each transition's TD error."""
         targets = self.targets(batch)
-        q_values = of_actions(self.q_values(batch.before, *self.network(batch.before)), batch.actions)
-        losses = LOSSES[self.settings.loss](q_values, targets, reduction="none")
-        return losses @ th.from_numpy(batch.weights / len(targets)), (targets - q_values.detach()).numpy()
+        scores, values, backward = self.network.differentiable(batch.before)
+        errors = targets - of_actions(self.q_values(batch.before, scores, values), batch.actions)
+        slopes = LOSSES[self.settings.loss].slope(errors) * batch.weights * (-1 / len(errors))
+        score_slopes = np.zeros_like(scores)
+        if self.settings.dueling:
+            score_slopes -= slopes[:, None] * _even_shares(batch.before, scores)
+        score_slopes[np.arange(len(slopes)), batch.actions] += slopes
+        backward(score_slopes, slopes * self.settings.dueling)
+        return errors
 
-    def targets(self, batch: Transitions) -> th.Tensor:
+    def targets(self, batch: Transitions) -> np.ndarray:
         """What the Q-values of the actions taken should be: Sharma et al.'s equation 3, if ``double``."""
-        next_q = self.q_values(batch.after, *map(th.from_numpy, self.target.evaluate(batch.after)))
-        chooser = self.network.evaluate(batch.after)[0] if self.settings.double else next_q.numpy()
-        next_values = of_actions(next_q, chooser.argmax(axis=1))
-        targets = th.from_numpy(batch.returns) + th.from_numpy(batch.discounts) * next_values
+        next_q = self.q_values(batch.after, *self.target.evaluate(batch.after))
+        chooser = self.network.evaluate(batch.after)[0] if self.settings.double else next_q
+        targets = batch.returns + batch.discounts * of_actions(next_q, chooser.argmax(axis=1))
         if self.settings.action_gap:
             # Bellemare et al. 2016. Most choices change the misses by far less than a target's noise.
-            scores = th.from_numpy(self.target.evaluate(batch.before)[0])
-            shortfalls = scores.amax(dim=1) - of_actions(scores, batch.actions)
-            targets -= self.settings.action_gap * shortfalls.clamp(max=WIDE_ENOUGH)
+            scores = self.target.evaluate(batch.before)[0]
+            shortfalls = of_actions(scores, scores.argmax(axis=1)) - of_actions(scores, batch.actions)
+            targets -= self.settings.action_gap * np.minimum(shortfalls, WIDE_ENOUGH)
         return targets
 
-    def q_values(self, features: Features, scores: th.Tensor, values: th.Tensor) -> th.Tensor:
+    def q_values(self, features: Features, scores: np.ndarray, values: np.ndarray) -> np.ndarray:
         """From a network's outputs; far below any other where an action is not allowed."""
         if not self.settings.dueling:
             return scores
-        allowed = features.allowed[:, : scores.shape[1]]
-        shares = th.from_numpy(allowed / allowed.sum(axis=1, keepdims=True, dtype=np.float32))
-        return scores + (values - (scores * shares).sum(dim=1)).unsqueeze(1)
+        return scores + (values - np.einsum("da,da->d", scores, _even_shares(features, scores)))[:, None]
 
     def move_target(self) -> None:
-        """Polyak's update, in one call where Stable-Baselines3's makes two for each tensor."""
-        with th.no_grad():
-            th._foreach_lerp_(self._pairs[0], self._pairs[1], self.tau)
+        """Polyak's update."""
+        self.target.packed.weights.lerp_(self.network.packed.weights, self.tau)
 
     def training_state(self) -> dict[str, th.Tensor]:
         return self.target.state_dict(prefix="target.") | {"updates": th.tensor(self._n_updates)}
@@ -155,6 +173,12 @@ class DQN(Agent, sb3.DQN):  # type: ignore[misc]
         raise UserError(f"{self.name} neither saves nor loads its replay buffer: it refills it by playing")
 
     save_replay_buffer = load_replay_buffer
+
+
+def _even_shares(features: Features, scores: np.ndarray) -> np.ndarray:
+    """The weights of a mean over the allowed actions."""
+    allowed = features.allowed[:, : scores.shape[1]].astype(np.float32)
+    return allowed / np.einsum("da->d", allowed)[:, None]
 
 
 class DDQN(DQN):

@@ -27,7 +27,7 @@ class QSettings(Settings, frozen=True):
     :param target_interval: updates between moves of the target network
     :param tau: the share of the way to the network that it moves; 1 copies
     :param exploration: epsilon falls in a straight line over ``exploration_fraction`` of the budget, or
-        geometrically, by ``epsilon_decay`` a round
+        geometrically, by ``epsilon_decay`` a burst
     :param priority: how transitions are drawn; see ``priorities`` for its three numbers
     """
 
@@ -63,14 +63,16 @@ class QSettings(Settings, frozen=True):
         if preset == "tuned":
             chosen = _tuned(layout.actions, learning.dqn_settings(layout))
         else:
-            sharma = _SHARMA | {"learning_rate": 8e-6 if agent == "ddqn-per" else 9e-6}
+            sharma = _SHARMA | ({"learning_rate": 8e-6, "priority": "rank"} if agent == "ddqn-per" else {})
             chosen = (_ROY_GROSS if agent == "dqn" else sharma) | {"network": learning.PAPER_NETWORKS[agent]}
         return cls(**_COMMON | algorithm | chosen)
 
     def epsilon(self, rounds: int, progress_remaining: float) -> float:
         """The chance of a random action after this many rounds, with this share of the budget left."""
         if self.exploration == "geometric":
-            return max(self.epsilon_start * self.epsilon_decay**rounds, self.epsilon_end)
+            return max(
+                self.epsilon_start * self.epsilon_decay ** (rounds // self.train_freq), self.epsilon_end
+            )
         fallen = min((1 - progress_remaining) / self.exploration_fraction, 1)
         return self.epsilon_start + fallen * (self.epsilon_end - self.epsilon_start)
 
@@ -114,6 +116,7 @@ _ROY_GROSS: dict[str, Any] = {
 
 _SHARMA: dict[str, Any] = {
     "width": 26,
+    "learning_rate": 9e-6,
     "batch_size": 64,
     "loss": "squared",
     "max_grad_norm": 0.0,
@@ -121,10 +124,12 @@ _SHARMA: dict[str, Any] = {
     "exploration": "geometric",
     "epsilon_end": 0.0001,
     # The paper leaves these open, and the discount.
-    "steps": 1_500_000,
-    "worlds": 8,
+    "steps": 2_200_000,
+    "worlds": 10,
+    "train_freq": 2,  # about one update a packet
+    "gamma": 0.98,
     "learning_starts": 1000,
-    "tau": 0.005,
+    "tau": 0.001,
 }
 
 

@@ -10,7 +10,9 @@ from ns3sched.models.plain import learning as plain
 NETWORKS = plain.NETWORKS | {
     "shared": "ns3sched.agents.row_network:RowNetwork",
     "shared-actor": "ns3sched.agents.row_network:RowNetwork",
-    "classes": f"{__package__}.class_network:ClassNetwork",
+    "classes": f"{__package__}.packet_networks:ClassNetwork",
+    "shortlist": f"{__package__}.packet_networks:ShortlistNetwork",
+    "shortlist-classes": f"{__package__}.packet_networks:ShortlistClassNetwork",
     "places": f"{__package__}.place_network:PlaceNetwork",
     "relu-places": f"{__package__}.place_network:ReluPlaceNetwork",
 }
@@ -31,16 +33,28 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
     if worlds == MOST_WORLDS:
         # With short queues most of the time goes on calls, so there are half as many, each twice as large.
         sizes = {"worlds": 2 * worlds, "n_steps": 8, "batch_size": 4 * worlds, "learning_rate": 0.007}
-    return sizes | {"steps": 4_000_000, "network": _network(layout, "shared-actor"), "gamma": _gamma(layout)}
+    return sizes | {"steps": 4_000_000, "network": _network(layout), "gamma": _gamma(layout)}
 
 
 def dqn_settings(layout: Layout) -> dict[str, Any]:
     sizes = {"worlds": 512, "learning_rate": 0.003, "return_steps": 5}
-    return sizes | {"network": _network(layout, "shared"), "gamma": _gamma(layout)}
+    return sizes | {"network": _network(layout), "gamma": _gamma(layout)}
 
 
-def _network(layout: Layout, otherwise: str) -> str:
-    return "classes" if any(field.name == "class" for field in layout.row_fields) else otherwise
+def _network(layout: Layout) -> str:
+    return "shortlist-classes" if any(field.name == "class" for field in layout.row_fields) else "shortlist"
+
+
+def service_slots(layout: Layout) -> float:
+    """For how long the mean packet holds a good link."""
+    constants = layout.constants
+    airtimes = (
+        8e9
+        * constants["mean_size_bytes"]
+        / np.maximum(constants["good_bps"], constants["bad_bps"])
+        / layout.slot_ns
+    )
+    return float(np.average(np.maximum(airtimes + 0.5, 1), weights=constants["mean_rate_pps"]))
 
 
 def _gamma(layout: Layout) -> float:

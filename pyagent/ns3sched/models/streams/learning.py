@@ -11,8 +11,9 @@ NETWORKS = plain.NETWORKS | {
     "shared": f"{__package__}.stream_network:StreamNetwork",
     "shared-actor": f"{__package__}.stream_network:StreamActorNetwork",
     "sharma": f"{__package__}.sharma_network:SharmaNetwork",
+    "sharma-scaled": f"{__package__}.sharma_network:ScaledSharmaNetwork",
 }
-PAPER_NETWORKS = {"ddqn": "sharma", "ddqn-per": "sharma"}
+PAPER_NETWORKS = dict.fromkeys(("ddqn", "ddqn-per"), "sharma-scaled")
 
 LEAST_WORLDS, MOST_WORLDS = 16, 512
 # One step's work for the network. Where a decision is more work, fewer worlds keep updates frequent.
