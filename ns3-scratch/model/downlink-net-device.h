@@ -71,7 +71,8 @@ class DownlinkNetDevice : public MultiUserNetDevice
     /// valid until the next call, and begins at place 0 if that is asked for.
     const Packets& GetPlaces(std::size_t first, std::size_t end) const
     {
-        return m_queue.IsShort() ? m_queue.GetFirstBlock() : CopySensed(first, end, m_part);
+        const bool whole = m_queue.IsShort() || (first == 0 && end >= GetNQueued());
+        return whole ? GetQueue() : CopySensed(first, end, m_part);
     }
 
     /**
@@ -88,7 +89,8 @@ class DownlinkNetDevice : public MultiUserNetDevice
     /// How many queued packets have their deadlines at or before a time.
     std::size_t CountDue(int64_t timeNs) const
     {
-        return m_queue.FindPlace({timeNs, INT64_MAX});
+        const bool none = GetNQueued() == 0 || m_queue.At(0).deadlineNs > timeNs;
+        return none ? 0 : m_queue.FindPlace({timeNs, INT64_MAX});
     }
 
     /// The action that sends a queued packet, or a copy of one.

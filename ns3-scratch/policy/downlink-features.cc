@@ -15,6 +15,9 @@ namespace
 /// The scenario's mean arrival rate counts for this many packets against those seen so far.
 constexpr double PRIOR_PACKETS = 20;
 
+/// Before squashing, so that the first rank stands well apart from the second.
+constexpr float RANK_STEP = 8;
+
 /// Keeps out subnormal floats, which are slow.
 constexpr float LEAST_EXPONENT = -20;
 
@@ -185,6 +188,7 @@ DownlinkEncoder::FindProspects(const Observation& observation, Prospect* prospec
         packet.readyBefore = totals.ready;
         packet.good = row[m_at.good];
         packet.dearness = airtime / user.importance;
+        packet.freePlaces = row[m_at.bufferFree];
         packet.roomBefore = leastRoom;
         leastRoom = packet.alive > 0 ? std::min(leastRoom, packet.room) : leastRoom;
 
@@ -230,15 +234,18 @@ DownlinkEncoder::CountOthersDoomed(const Prospect* prospects, std::size_t count,
 void
 DownlinkEncoder::EncodeClasses(const Observation& observation,
                                const Prospect* prospects,
+                               float longestBusy,
                                float* rows)
 {
-    const std::size_t count = observation.rowCount;
-    auto* const sums = m_importanceByChances.Reserve(count + 1);
+    auto* const sums = m_importanceByChances.Reserve(observation.rowCount + 1);
     sums[0] = {-1, 0};
-    for (std::size_t place = 0; place < count; ++place)
+    std::size_t count = 0;
+    for (const Prospect* packet = prospects; packet < prospects + observation.rowCount; ++packet)
     {
-        sums[place + 1] = {prospects[place].chances,
-                           prospects[place].alive * m_users[prospects[place].user].importance};
+        if (packet->alive > 0 && packet->chances <= longestBusy)
+        {
+            sums[++count] = {packet->chances, m_users[packet->user].importance};
+        }
     }
     std::sort(sums + 1, sums + count + 1);
     for (std::size_t place = 0; place < count; ++place)
@@ -291,6 +298,18 @@ DownlinkEncoder::EncodeSurroundings(const Prospect* prospects, std::size_t count
         *next++ = packet.room / m_serviceSlots;
         *next++ = (packet.roomBefore - packet.busy) / m_serviceSlots;
         *next++ = m_livingByUser[packet.user] - packet.alive;
+        // Its ranks among the feasible packets shown: by deadline, by price and by its buffer's
+        // room.
+        std::array<float, 3> ranks{};
+        for (const uint32_t other : m_shown.GetPlaces())
+        {
+            const Prospect& rival = prospects[other];
+            const float step = rival.chancesNow > 0 ? RANK_STEP : 0;
+            ranks[0] += other < place ? step : 0;
+            ranks[1] += rival.dearness < packet.dearness ? step : 0;
+            ranks[2] += rival.freePlaces < packet.freePlaces ? step : 0;
+        }
+        next = std::copy(ranks.begin(), ranks.end(), next);
     }
     Squash(squashed, shown * SHORTLIST_FEATURES);
     for (next = squashed; next < squashed + shown * SHORTLIST_FEATURES; next += SHORTLIST_FEATURES)
@@ -316,7 +335,7 @@ DownlinkEncoder::Encode(const Observation& observation, float* summary, float* r
     const std::size_t count = shown.size();
     if (m_readsClasses)
     {
-        EncodeClasses(observation, prospects, rows);
+        EncodeClasses(observation, prospects, totals.longestBusy, rows);
     }
     if (m_shortlists)
     {

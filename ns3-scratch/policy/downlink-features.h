@@ -27,8 +27,8 @@ class DownlinkEncoder
     /// The features that follow those in a row, for a network that tells traffic classes apart.
     static constexpr std::size_t CLASS_FEATURES = 6;
 
-    /// Those that come last, for a network that shortlists. They tell of the packets not shown.
-    static constexpr std::size_t SHORTLIST_FEATURES = 4;
+    /// Those that come last, for a network that shortlists. They compare a packet with the rest.
+    static constexpr std::size_t SHORTLIST_FEATURES = 7;
 
     static constexpr std::size_t GetRowSize(bool readsClasses, bool shortlists)
     {
@@ -88,7 +88,10 @@ class DownlinkEncoder
     /// For each packet shown, how many others would lose their last chance while it is on the air.
     const float* CountOthersDoomed(const Prospect* prospects, std::size_t count, float longestBusy);
 
-    void EncodeClasses(const Observation& observation, const Prospect* prospects, float* rows);
+    void EncodeClasses(const Observation& observation,
+                       const Prospect* prospects,
+                       float longestBusy,
+                       float* rows);
     void EncodeSurroundings(const Prospect* prospects, std::size_t count, float* rows);
 
     bool m_readsClasses;

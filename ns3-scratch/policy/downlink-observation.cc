@@ -114,7 +114,11 @@ DownlinkWriter::DownlinkWriter(const DownlinkSetup& setup)
     for (const DownlinkUser& user : setup.users)
     {
         m_goodSlotsPerBit.push_back(1e9 / user.goodBps / m_slotNs);
+        const double airtimeNs = 8 * user.meanSizeBytes * m_goodSlotsPerBit.back() * m_slotNs;
+        m_patienceNs.emplace_back(std::max(user.meanDeadlineNs - airtimeNs, 0.0),
+                                  m_patienceNs.size());
     }
+    std::sort(m_patienceNs.begin(), m_patienceNs.end());
 }
 
 void
@@ -131,12 +135,15 @@ DownlinkWriter::GetBlockedCost(int64_t nowNs,
                                const std::vector<int64_t>& lastArrivalsNs) const
 {
     double cost = 0;
-    for (std::size_t index = 0; index < m_users.size(); ++index)
+    for (const auto& [patienceNs, index] : m_patienceNs)
     {
         const DownlinkUser& user = m_users[index];
-        const double airtimeNs = 8 * user.meanSizeBytes * m_goodSlotsPerBit[index] * m_slotNs;
-        const double withinNs = busyNs - std::max(user.meanDeadlineNs - airtimeNs, 0.0);
-        if (withinNs > 0 && user.meanRatePps > 0)
+        const double withinNs = busyNs - patienceNs;
+        if (withinNs <= 0)
+        {
+            break;
+        }
+        if (user.meanRatePps > 0)
         {
             const bool known = index < lastArrivalsNs.size() && lastArrivalsNs[index] >= 0;
             const auto sinceLastNs =

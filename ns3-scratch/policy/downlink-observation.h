@@ -93,6 +93,8 @@ class DownlinkWriter
     bool m_showsClasses;
     std::vector<double> m_goodSlotsPerBit; ///< for each user
     std::vector<DownlinkUser> m_users;
+    /// For how long each user's mean packet can wait, and its index; the shortest first.
+    std::vector<std::pair<double, std::size_t>> m_patienceNs;
 };
 
 /// Makes whole observations, for a program that has a queue and nothing else.

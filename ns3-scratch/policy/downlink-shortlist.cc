@@ -77,6 +77,9 @@ DownlinkShortlist::Choose(const Prospect* queue,
                    ? packet.dearness * (packet.chancesNow + packet.busy)
                    : INFINITY;
     });
+    TakeLeast(count, [&](uint32_t place) {
+        return isFeasible(place) ? queue[place].freePlaces : INFINITY;
+    });
     // Where late packets stay, sending one frees its place.
     TakeLeast(count, [&](uint32_t place) {
         return queue[place].alive == 0 && queue[place].busy > 0 ? queue[place].busy : INFINITY;

@@ -20,13 +20,14 @@ struct Prospect
     float busy;        ///< for how long sending it now would hold the link; 0 if it cannot be sent
     float bestBusy;    ///< the same at the best rate
     float dearness;    ///< its airtime over its importance
+    float freePlaces;  ///< in its user's buffer
     float room;        ///< its chances, less the work that is due before it
     float roomBefore;  ///< the least room of the living packets that are due before it
     float readyBefore; ///< packets due before it that are feasible on a good link
 };
 
 /// Picks the few packets of a long queue that are worth a network's time: the most urgent, the
-/// cheapest, and each user's next.
+/// cheapest, one from the fullest buffer, and each user's next.
 class DownlinkShortlist
 {
   public:

@@ -5,6 +5,9 @@ import torch as th
 
 from ns3sched.agents.actor_critic.rollout import Minibatch
 
+# The share of the advice that goes to all actions alike. A sure policy would never try anything better.
+DOUBT = 0.15
+
 
 class Objective:
     """The clipped surrogate, the values' squared error, the entropy, the counterfactual reward and advice."""
@@ -29,7 +32,9 @@ class Objective:
         pulls[self._taken] += batch.advantages * ratios * unclipped
         if batch.advice is not None:
             advised = np.flatnonzero(batch.advice >= 0)
-            pulls[advised, batch.advice[advised]] += advice_weight
+            allowed = batch.features.allowed[advised, : pulls.shape[1]]
+            pulls[advised] += allowed * (advice_weight * DOUBT / allowed.sum(axis=1, keepdims=True))
+            pulls[advised, batch.advice[advised]] += advice_weight * (1 - DOUBT)
         slopes = probabilities * np.einsum("da->d", pulls)[:, None]
         slopes -= pulls
         return slopes * (1 / len(slopes))

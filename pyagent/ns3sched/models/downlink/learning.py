@@ -25,9 +25,7 @@ PACKETS_A_STEP = 4096
 
 def actor_critic_settings(layout: Layout) -> dict[str, Any]:
     # Little's law, for packets that wait until their deadlines.
-    queued = (
-        layout.constants["mean_rate_pps"] @ layout.constants["mean_deadline_slots"] * layout.slot_ns / 1e9
-    )
+    queued = _arrivals_a_slot(layout) @ _longest_waits(layout)
     worlds = min(max(int(PACKETS_A_STEP / min(max(queued, 1), layout.rows)), LEAST_WORLDS), MOST_WORLDS)
     sizes: dict[str, Any] = {"worlds": worlds, "n_steps": 16, "batch_size": 4 * worlds}
     if worlds == MOST_WORLDS:
@@ -57,10 +55,19 @@ def service_slots(layout: Layout) -> float:
     return float(np.average(np.maximum(airtimes + 0.5, 1), weights=constants["mean_rate_pps"]))
 
 
+def _longest_waits(layout: Layout) -> np.ndarray:
+    """In slots, for each user: until its deadline, or until its buffer would be full."""
+    filling = layout.constants["buffer_packets"] / _arrivals_a_slot(layout)
+    return np.minimum(layout.constants["mean_deadline_slots"], filling)
+
+
+def _arrivals_a_slot(layout: Layout) -> np.ndarray:
+    return layout.constants["mean_rate_pps"] * (layout.slot_ns / 1e9)
+
+
 def _gamma(layout: Layout) -> float:
-    """A decision matters for about three times the mean packet's deadline."""
-    rates = layout.constants["mean_rate_pps"]
-    return 1 - 1 / (3 * float(rates / rates.sum() @ layout.constants["mean_deadline_slots"]) + 2)
+    """A decision matters for about three times as long as the mean packet can wait."""
+    return 1 - 1 / (3 * float(np.average(_longest_waits(layout), weights=_arrivals_a_slot(layout))) + 2)
 
 
 def masks(layout: Layout, observations: np.ndarray, given: np.ndarray | None) -> np.ndarray:
