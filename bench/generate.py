@@ -21,7 +21,6 @@ Table = dict[str, Any]
 LEAST_MISSED, MOST_MISSED = 0.001, 0.3
 LEAST_LOAD, MOST_LOAD = 0.05, 4.0
 CALIBRATION_PACKETS, BISECTIONS = 16_000, 8
-TEST_PACKETS = {"downlink": 300_000, "streams": 50_000, "cell": 200_000}
 
 
 class Draws:

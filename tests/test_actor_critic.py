@@ -13,11 +13,16 @@ from stable_baselines3.common.vec_env import VecMonitor
 import ns3sched
 from ns3sched.agents import A2C, CA2C, CPPO, PPO
 from ns3sched.agents.actor_critic.algorithm import sample
+from ns3sched.agents.actor_critic.objective import DOUBT, Objective
+from ns3sched.agents.actor_critic.rollout import Minibatch
+from ns3sched.agents.features import Features
 from ns3sched.agents.optimizer import Optimizer
+from ns3sched.agents.packed import Packed
 from ns3sched.errors import UserError
 from ns3sched.scenario import load_scenario
 
 SMALL = {"worlds": 4, "n_steps": 16}
+PLAIN_A2C = {"ent_coef": 0, "normalize_advantage": False, "normalize_values": False}
 
 
 def trained(agent_class, scenario="downlink-paper", preset="paper", steps=128, **settings):
@@ -50,15 +55,68 @@ def test_the_paper_preset_is_table_one():
 
 
 def test_an_a2c_update_follows_the_plain_policy_gradient():
-    agent = trained(A2C, learning_rate=0, max_grad_norm=1e9)
-    buffer, network = agent.rollout_buffer, copy.deepcopy(agent.network)
-    network.zero_grad()
+    agent = trained(A2C, "downlink-busy", "tuned", learning_rate=0, max_grad_norm=0, **PLAIN_A2C)
+    buffer, network = agent.rollout_buffer, agent.network
     scores, values = network(buffer.features)
     log_probs = th.distributions.Categorical(logits=scores).log_prob(th.tensor(buffer.actions.ravel()))
     actor_loss = -(th.tensor(buffer.advantages.ravel()) * log_probs).mean()
-    (actor_loss + 0.5 * (th.tensor(buffer.returns.ravel()) - values).square().mean()).backward()
-    for expected, actual in zip(network.parameters(), agent.network.parameters(), strict=True):
-        th.testing.assert_close(actual.grad, expected.grad, atol=1e-4, rtol=1e-3)
+    loss = actor_loss + 4 * (th.tensor(buffer.returns.ravel()) - values).square().mean()
+    expected = th.cat([each.ravel() for each in th.autograd.grad(loss, network.packed.parameters)])
+    th.testing.assert_close(network.packed.gradient, expected, atol=1e-4, rtol=1e-3)
+
+
+def test_the_objectives_slopes_are_those_of_ppos_loss_with_entropy_and_advice():
+    th.manual_seed(0)
+    scores, old = th.randn(64, 5, requires_grad=True), th.randn(64) / 4 - 1.6
+    actions, advice, advantages, rewards = (
+        th.randint(5, (64,)),
+        th.randint(-1, 5, (64,)),
+        th.randn(64),
+        th.randn(64, 5),
+    )
+    features = Features(np.zeros((64, 1)), np.ones((64, 5), bool), np.zeros(64))
+    arrays = (each.numpy() for each in (actions, old, advantages, th.zeros(64), rewards, advice))
+    objective = Objective(Minibatch(features, *arrays), scores.detach().numpy(), np.zeros(64), 0.2)
+
+    policy = th.distributions.Categorical(logits=scores)
+    ratios = (policy.log_prob(actions) - old).exp()
+    surrogate = th.min(advantages * ratios, advantages * ratios.clamp(0.8, 1.2))
+    heeded = (1 - DOUBT) * policy.log_prob(advice.clamp(min=0)) + DOUBT * policy.logits[:, 1:].mean(dim=1)
+    gain = (
+        surrogate
+        + 0.1 * policy.entropy()
+        + (policy.probs * rewards).sum(dim=1)
+        + 0.3 * heeded * (advice >= 0)
+    )
+    (expected,) = th.autograd.grad(-gain.mean(), scores)
+    assert 0.2 < objective.figures()["clip_fraction"] < 0.9
+    th.testing.assert_close(th.from_numpy(objective.score_slopes(0.1, 0.3)), expected, atol=1e-6, rtol=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "preset", "overrides"),
+    [
+        ("downlink-paper", "paper", {"packets": 20}),
+        ("downlink-busy", "tuned", {"packets": 60, "load": 9, "users.0.deadline_ms": 50}),
+        ("streams-busy", "tuned", {"packets": 5}),
+    ],
+)
+def test_a_lone_world_learns_alike_whether_the_simulator_or_python_draws_its_actions(
+    scenario, preset, overrides
+):
+    def rollout(callback):
+        agent = CPPO(
+            scenario, preset=preset, seed=1, overrides=overrides, settings={"worlds": 1, "n_steps": 100}
+        )
+        with closing(agent.env):
+            agent.learn(200, callback)
+            assert agent.player.explores_alone == (callback is None)
+            assert agent.env.action_masks().shape == (1, agent.layout.actions)
+        return agent.rollout_buffer
+
+    at_once, watched = rollout(None), rollout(lambda *_: True)
+    assert np.array_equal(at_once.actions, watched.actions)
+    np.testing.assert_allclose(at_once.advantages, watched.advantages, atol=1e-3)
 
 
 def test_the_all_actions_term_adds_no_bias():
@@ -80,7 +138,9 @@ def test_the_all_actions_term_adds_no_bias():
     centred = rewards - (probabilities * rewards).sum(dim=1, keepdim=True)
     (taken_off,) = th.autograd.grad((probabilities * centred * log_probs).sum(dim=1).mean(), head.weight)
     assert taken_off.abs().max() > 1e-3
-    th.testing.assert_close(-head.weight.grad, taken_off, atol=1e-6, rtol=1e-3)
+    th.testing.assert_close(
+        -th.from_numpy(agent.network.packed.slopes["send_head.weight"]), taken_off, atol=1e-6, rtol=1e-3
+    )
 
 
 @pytest.mark.parametrize(
@@ -90,9 +150,12 @@ def test_the_all_actions_term_adds_no_bias():
 def test_the_optimizer_takes_torchs_steps(kind, stock):
     ours = th.nn.Linear(3, 2)
     theirs, inputs = copy.deepcopy(ours), th.arange(12.0).view(4, 3)
+    ours.packed = Packed(ours)
     optimizer, reference = Optimizer(ours, kind, 1e-5), stock(theirs.parameters(), lr=0.1)
     for _ in range(5):
-        optimizer.descend(ours(inputs).square().sum(), 0.1, max_grad_norm=0.5)
+        outputs = ours(inputs)
+        ours.packed.differentiate((outputs,), (2 * outputs.detach().numpy(),))
+        optimizer.descend(0.1, max_grad_norm=0.5)
         reference.zero_grad()
         theirs(inputs).square().sum().backward()
         th.nn.utils.clip_grad_norm_(theirs.parameters(), 0.5)

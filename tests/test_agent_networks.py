@@ -94,7 +94,7 @@ def test_with_the_outlook_either_reward_counts_each_miss_once(name):
 def test_the_paper_state_lists_places_user_by_user_and_each_action_keeps_its_place():
     layout, _ = played("downlink-paper", {"users.0.buffer_packets": 2})
     observation = np.zeros((1, layout.size), np.float32)
-    layout.field(observation, "queued")[:] = 3
+    layout.field(observation, "present")[0, :3] = 1
     layout.field(observation, "time_s")[:] = 0.5
     by_deadline = {
         "user": [1, 0, 1],
@@ -111,7 +111,53 @@ def test_the_paper_state_lists_places_user_by_user_and_each_action_keeps_its_pla
     assert features.summary[0, :16].tolist() == state
     scores = network(features)[0][0]
     assert scores[0] == FORBIDDEN
-    th.testing.assert_close(scores[1:], network.actor(th.tensor(state))[[3, 0, 2, 1]])
+    first, second, last = network.actor.values()
+    th.testing.assert_close(scores[1:], last(second(first(th.tensor(state)).tanh()).tanh())[[3, 0, 2, 1]])
+
+
+@pytest.mark.parametrize(
+    ("scenario", "name", "activation"),
+    [
+        ("downlink-paper", "places", th.tanh),
+        ("downlink-paper", "relu-places", th.relu),
+        ("streams-paper", "sharma-scaled", functional.leaky_relu),
+    ],
+)
+def test_the_papers_networks_have_torchs_outputs_and_gradient(scenario, name, activation):
+    def through(layers, signal):
+        for layer in layers:
+            signal = activation(layer(signal))
+        return signal
+
+    layout, batches = played(scenario, {"load": 3})
+    network = scrambled(name, layout).requires_grad_(True)
+    features = network.encode(batches[5])
+    summary = th.from_numpy(features.summary)
+    if scenario == "streams-paper":
+        hidden = through(network.layers[:-1], summary)
+        scores, values = network.layers[-1](hidden), network.value_head(hidden.detach())
+    else:
+        (*hidden, last), state = network.actor.values(), summary[:, :80]
+        scores = last(through(hidden, state)).gather(1, summary[:, 80:].long())
+        values = network.value_head(through(network.critic.values(), state))
+    ours = network.differentiable(features)
+    th.testing.assert_close(th.from_numpy(ours.scores[:, 1:]), scores[:, 1:])
+    slopes = (th.randn(scores.shape) * th.from_numpy(features.allowed)).numpy(), th.randn(8).numpy()
+    ours.backward(*slopes)
+    by_hand = network.packed.gradient.clone()
+    network.packed.differentiate((scores, values[:, 0]), slopes)
+    th.testing.assert_close(by_hand, network.packed.gradient, atol=1e-4, rtol=1e-4)
+
+
+def test_sharmas_hidden_layers_start_as_a_linear_map():
+    layout, _ = played("streams-paper", {})
+    layers = build_network(network_class("sharma-scaled", "streams"), layout, 26).layers[:-1]
+    first, second = signal = th.randn(2, 5, generator=th.Generator().manual_seed(0))
+    signal = th.stack((first, second, first + second))
+    for layer in layers:
+        signal = functional.leaky_relu(before := layer(signal))
+    assert before.abs().max() > 0.1
+    th.testing.assert_close(before[0] + before[1], before[2])
 
 
 def test_the_paper_network_needs_every_place_visible():

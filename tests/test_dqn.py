@@ -8,7 +8,7 @@ import torch as th
 from stable_baselines3.common.callbacks import StopTrainingOnMaxEpisodes
 
 import ns3sched
-from ns3sched.agents.dqn.algorithm import DDQN, DDQNPER, DQN
+from ns3sched.agents.dqn.algorithm import DDQN, DDQNPER, DQN, LOSSES
 from ns3sched.agents.dqn.replay import Transitions
 from ns3sched.agents.training import train
 from ns3sched.errors import UserError
@@ -66,7 +66,7 @@ def test_dueling_centres_the_allowed_scores_on_the_value(streams):
     agent.network.value_head.weight.data.zero_()
     agent.network.value_head.bias.data.fill_(10)
     batch.before.allowed[:, 2:] = False
-    q_values = agent.q_values(batch.before, *agent.network(batch.before))[0]
+    q_values = agent.q_values(batch.before, *agent.network.evaluate(batch.before))[0]
     assert q_values[:2].tolist() == [8, 12]
     assert q_values[2:].max() < -1e8
 
@@ -80,11 +80,23 @@ def test_dueling_centres_the_allowed_scores_on_the_value(streams):
 )
 def test_importance_weights_scale_each_errors_gradient(streams, loss, value, gradient):
     agent, batch = with_known_q_values(streams, loss=loss)
-    found, errors = agent.loss(batch)
-    found.backward()
+    errors = agent.differentiate(batch)
     assert errors.tolist() == pytest.approx([1.7 - 1, -2 - 2])
-    assert found.item() == pytest.approx(value)
-    assert agent.network.layers[-1].bias.grad[:3].tolist() == pytest.approx(gradient)
+    assert np.mean(LOSSES[loss].value(errors) * batch.weights) == pytest.approx(value)
+    assert agent.network.packed.slopes["layers.10.bias"][:3].tolist() == pytest.approx(gradient)
+
+
+def test_a_dueling_update_follows_torchs_gradient(streams):
+    agent = DDQN(streams, seed=0, settings=SMALL).learn(100)
+    batch, network = agent.memory.sample(16, np.random.default_rng(0)), agent.network
+    agent.differentiate(batch)
+    scores, values = network(batch.before)
+    allowed = th.from_numpy(batch.before.allowed)
+    q_values = values + scores[range(16), batch.actions] - (scores * allowed).sum(dim=1) / allowed.sum(dim=1)
+    loss = (q_values - th.from_numpy(agent.targets(batch))).square().mean()
+    expected = th.cat([each.ravel() for each in th.autograd.grad(loss, network.packed.parameters)])
+    assert expected.abs().max() > 1e-3
+    th.testing.assert_close(network.packed.gradient, expected, atol=1e-5, rtol=1e-3)
 
 
 def test_polyak_moves_the_target_part_of_the_way(streams):
@@ -98,9 +110,9 @@ def test_the_paper_presets_are_sharmas(streams):
     sizes = [(layer.in_features, layer.out_features) for layer in plain.network.layers]
     assert [sizes[0][0], *(size[1] for size in sizes)] == [5, 26, 26, 24, 24, 22, 22, 20, 20, 18, 18, 16]
     assert (plain.lr_schedule(0.5), prioritized.lr_schedule(0.5)) == (9e-6, 8e-6)
-    assert (plain.settings.priority, prioritized.settings.priority) == ("uniform", "proportional")
-    # 0.9999^10,000 is 1/e.
-    epsilons = [plain.settings.epsilon(rounds, 0.5) for rounds in (0, 10_000, 100_000)]
+    assert (plain.settings.priority, prioritized.settings.priority) == ("uniform", "rank")
+    # 0.9999^10,000 is 1/e, and there is an update in two rounds.
+    epsilons = [plain.settings.epsilon(rounds, 0.5) for rounds in (0, 20_000, 200_000)]
     assert epsilons == pytest.approx([1, 0.36786, 0.0001], rel=1e-4)
     assert plain.network.features_of(streams.reset()).allowed.all()
 
@@ -180,6 +192,7 @@ def test_a_checkpoint_brings_back_the_target_network_and_the_optimizer(tmp_path,
     assert same_tensors(loaded.checkpoint().training, agent.checkpoint().training)
 
 
+@pytest.mark.filterwarnings("ignore:invalid value")
 def test_divergence_is_an_error_that_names_the_setting(streams):
     agent = DDQNPER(streams, preset="paper", seed=0, settings=SMALL)
     agent.network.layers[0].weight.data.fill_(th.inf)

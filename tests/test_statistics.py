@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from ns3sched.experiments.classes import ClassTally
 from ns3sched.experiments.comparison import Score, compare
-from ns3sched.experiments.evaluate import EPISODE_ROW
+from ns3sched.experiments.played import EPISODE_ROW
 from ns3sched.experiments.statistics import mean_interval, observations, paired_interval, rate_interval
 from playing import open_worlds
 

@@ -353,9 +353,9 @@ def test_a_run_that_fails_before_it_has_learned_anything_can_be_tried_again(tmp_
 
 def test_the_baselines_play_after_training(tmp_path, monkeypatch):
     def rates(*_, **__):
-        return {"edf": read_checkpoint(tmp_path / CHECKPOINT).steps / 640}
+        return {"edf": read_checkpoint(tmp_path / CHECKPOINT).steps / 640}, None
 
-    monkeypatch.setattr("ns3sched.agents.training.baseline_miss_rates", rates)
+    monkeypatch.setattr("ns3sched.agents.verdict.judge", rates)
     quick(tmp_path, steps=64, plot=True)
     assert TrainingFolder(tmp_path).manifest()["baselines"] == {"edf": 0.1}
 

@@ -70,6 +70,8 @@ class Agent(BaseAlgorithm):
     shared_settings: ClassVar[tuple[str, ...]]
     settings: Settings
     policy: Policy
+    #: The packets that have got an outcome since this object was made.
+    packets_settled = 0
     _logged_at = -1
 
     def __init__(
@@ -211,7 +213,7 @@ class Agent(BaseAlgorithm):
         """How much the adviser still counts, from 1 down to 0."""
         if not self.settings.imitation or self.lessons.get("adviser") in (None, "random"):
             return 0
-        return max(1 - (1 - self.budget_left()) / self.settings.imitation, 0)
+        return max(1 - (1 - self.budget_left()) / self.settings.imitation, self.settings.anchor)
 
     def play(self, actions: np.ndarray, callback: BaseCallback) -> tuple[Step, bool]:
         """Step every world. Gives the step, and whether the callback lets training go on."""
@@ -223,6 +225,7 @@ class Agent(BaseAlgorithm):
         assert self.ep_info_buffer is not None
         batch = self.scheduling_env.batch
         self.num_timesteps += steps
+        self.packets_settled += int(batch.settled.sum())
         if len(finished := batch.finished):
             self._episode_num += len(finished)
             self.next_episode = max(self.next_episode, int(finished["episode"].max()) + self.n_envs + 1)

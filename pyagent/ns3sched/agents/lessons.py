@@ -7,14 +7,15 @@ import numpy as np
 
 from ns3sched.agents.settings import Settings
 from ns3sched.bridge.worlds import Worlds
-from ns3sched.experiments.tuning import MOST_PACKETS_A_SURVEY, ranked_baselines, shortened
+from ns3sched.experiments.tuning import MOST_PACKETS_A_SURVEY, contenders, ranked_baselines, shortened
 
 # Choosing a rule would take longer than so short a training.
 LEAST_STEPS = 20_000
 # Rarer misses say too little about which action caused them.
 ENOUGH_MISSES = 0.02
-LOAD_STEP = 1.15
-MOST_HEAD_START_STEPS = 2_000_000
+LOAD_STEP, FINALISTS = 1.15, 6
+# What a budget in seconds counts as. The head starts take at most half as many steps as the training.
+MOST_STEPS = 4_000_000
 
 
 def plan_lessons(
@@ -28,19 +29,22 @@ def plan_lessons(
     wanted = settings.imitation or settings.extra_load or settings.stagger
     if not wanted or steps < LEAST_STEPS or count == 1 or worlds.scenario.stack:
         return {}
+    steps = min(steps, MOST_STEPS)
     packets = min(steps // 16, MOST_PACKETS_A_SURVEY)
     with Worlds(shortened(worlds.scenario, packets), **simulator) as judge:
         load, ranking = 1.0, ranked_baselines(judge, layout.baselines, seed, packets)
         while ranking[0].miss_rate < ENOUGH_MISSES and load < 1 + settings.extra_load:
             load = min(load * LOAD_STEP, 1 + settings.extra_load)
-            # Rules that miss next to nothing cannot be told apart yet.
-            close = [each.name for each in ranking if each.missed <= 2 * ranking[0].missed + 20]
-            ranking = ranked_baselines(judge, close, seed, packets, load)
+            ranking = ranked_baselines(judge, contenders(ranking), seed, packets, load)
+        finalists = contenders(ranking)[:FINALISTS]
+        if len(finalists) > 1:
+            ranking = ranked_baselines(judge, finalists, seed, 4 * packets, load**0.5)
     best, rng = ranking[0], np.random.default_rng(seed)
-    lessons: dict[str, Any] = {"adviser": best.name}
+    lessons: dict[str, Any] = {"adviser": best.policy}
     if load > 1:
         lessons["loads"] = np.where(np.arange(count) % 2, rng.uniform(1, load, count), 1).tolist()
     if settings.stagger:
-        most = min(layout.packets, MOST_HEAD_START_STEPS / count / best.decisions * best.offered)
+        packets_a_step = best.rows["offered"].sum() / best.rows["decisions"].sum()
+        most = min(layout.packets, packets_a_step * steps / count)
         lessons["head_starts"] = (rng.permutation(count) * (most / count)).astype(int).tolist()
     return lessons

@@ -32,7 +32,6 @@ class Step(NamedTuple):
     discounts: np.ndarray
     counterfactual_rewards: np.ndarray
     after: Features
-    slots: np.ndarray | int = 1
     advice: np.ndarray | None = None
 
 
@@ -123,7 +122,7 @@ class Player:
         if self._scale != 1:
             imagined = imagined * self._scale
         discounts = gamma ** (slots if settings.discount_by_time else 1) * goes_on
-        return Step(before, actions, rewards, discounts.astype(np.float32), imagined, after, slots)
+        return Step(before, actions, rewards, discounts.astype(np.float32), imagined, after)
 
     def reweigh(self, weights: np.ndarray) -> None:
         """Weigh the classes so in the rewards, from the next step on."""

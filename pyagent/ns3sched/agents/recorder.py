@@ -7,10 +7,12 @@ import numpy as np
 from stable_baselines3.common.callbacks import BaseCallback
 
 from ns3sched.agents.base import Agent
-from ns3sched.agents.targets import TargetSeeker
+from ns3sched.agents.keeper import Keeper
 from ns3sched.progress import progress_bar
 from ns3sched.spreadsheets import as_text
 from ns3sched.training.curve import (
+    CHECK_COLUMNS,
+    CHECKS,
     CLASS_COLUMNS,
     CLASS_CURVE,
     CURVE_COLUMNS,
@@ -37,15 +39,16 @@ class Recorder(BaseCallback):
         agent: Agent,
         folder: TrainingFolder,
         budget: Budget,
-        seeker: TargetSeeker | None,
+        keeper: Keeper,
         *,
         progress: bool,
     ) -> None:
         super().__init__()
-        self.agent, self.folder, self.budget, self.seeker = agent, folder, budget, seeker
+        self.agent, self.folder, self.budget, self.keeper = agent, folder, budget, keeper
         step = agent.num_timesteps
         self.curve = Table(folder.path / "curve.csv", CURVE_COLUMNS, step)
         self.episode_table = Table(folder.path / "episodes.csv", ("step", "seconds", *EPISODE_FIELDS), step)
+        self.check_table = Table(folder.path / CHECKS, CHECK_COLUMNS, step)
         self.class_curve = None
         if len(agent.layout.classes) > 1:
             self.class_curve = Table(folder.path / CLASS_CURVE, CLASS_COLUMNS, step)
@@ -56,7 +59,7 @@ class Recorder(BaseCallback):
         self._show_progress = progress
         self._episode_rows: list[tuple[Any, ...]] = []
         # The packets that have an outcome: a long episode needs no end to show on the curve.
-        self._settled = self.episodes * agent.layout.packets
+        self._settled_earlier = self.episodes * agent.layout.packets
         self._since_point = np.zeros((2, len(agent.layout.classes)), np.int64)  # settled, and missed
         self._step_at_point, self._progress_at_point = step, self.spent()
         self._seconds_at_checkpoint = self.seconds
@@ -77,7 +80,8 @@ class Recorder(BaseCallback):
         """As :meth:`spent`, for schedules. Many worlds end their episodes together, so packets stand in."""
         if self.budget.unit != "episodes" or self.agent.n_envs == 1:
             return self.spent()
-        return self._settled / (max(self.budget.amount, self.agent.n_envs) * self.agent.layout.packets)
+        settled = self._settled_earlier + self.agent.packets_settled
+        return settled / (max(self.budget.amount, self.agent.n_envs) * self.agent.layout.packets)
 
     def __enter__(self) -> "Recorder":
         self._bar = progress_bar(
@@ -89,7 +93,10 @@ class Recorder(BaseCallback):
         self._bar.close()
 
     def _on_training_start(self) -> None:
-        self._count()
+        # The tables tell of the scenario as it stands, and of episodes that were the agent's alone.
+        lessons, worlds = self.agent.lessons, self.agent.n_envs
+        self._counted = np.equal(lessons.get("loads", np.ones(worlds)), 1)
+        self._advised = np.greater(lessons.get("head_starts", np.zeros(worlds)), 0)
 
     def _on_step(self) -> bool:
         self._count()
@@ -98,13 +105,15 @@ class Recorder(BaseCallback):
 
     def _count(self) -> None:
         batch = self.agent.scheduling_env.batch
-        settled = batch.settled.sum(axis=0)
-        self._settled += int(settled.sum())
-        self._since_point += settled, batch.missed.sum(axis=0)
+        counted = self._counted if "loads" in self.agent.lessons else slice(None)
+        self._since_point += batch.settled[counted].sum(axis=0), batch.missed[counted].sum(axis=0)
         if len(batch.finished):
+            worlds = batch.finished["world"]
+            listed = batch.finished[self._counted[worlds] & ~self._advised[worlds]]
+            self._advised[worlds] = False
             now = self.agent.num_timesteps, round(self.seconds, 3)
-            self._episode_rows += [(*now, *row) for row in batch.finished[list(EPISODE_FIELDS)].tolist()]
-            self.episodes += len(batch.finished)
+            self._episode_rows += [(*now, *row) for row in listed[list(EPISODE_FIELDS)].tolist()]
+            self.episodes += len(listed)
 
     def _on_rollout_start(self) -> None:
         if self.agent.num_timesteps == self._step_at_point:
@@ -124,9 +133,10 @@ class Recorder(BaseCallback):
         # The point comes first: resuming reads the seconds and the episodes from it.
         if self.agent.num_timesteps > self._step_at_point:
             self._add_point()
+        self.check_table.append((*each, f"{each[2] / each[1]:.6g}") for each in self.keeper.checked)
+        self.keeper.checked.clear()
         checkpoint = self.agent.checkpoint()
-        if self.seeker:
-            checkpoint = checkpoint._replace(training={**checkpoint.training, **self.seeker.state()})
+        checkpoint = checkpoint._replace(training={**checkpoint.training, **self.keeper.state()})
         self.folder.write_checkpoint(checkpoint.to_bytes())
         self._seconds_at_checkpoint = self.seconds
 
@@ -150,8 +160,9 @@ class Recorder(BaseCallback):
             return {}
         scalars: dict[str, float] = {}
         rows, layout = [], self.agent.layout
-        weights = self.seeker.weights if self.seeker else layout.weights
-        for each, packets, missed, weight in zip(layout.classes, *self._since_point, weights, strict=True):
+        for each, packets, missed, weight in zip(
+            layout.classes, *self._since_point, self.keeper.weights, strict=True
+        ):
             if packets:
                 rows.append(
                     (step, as_text(each.name), packets, missed, f"{missed / packets:.6g}", f"{weight:.6g}")

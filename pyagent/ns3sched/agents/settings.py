@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 Share = Annotated[float, Field(ge=0, le=1)]
 STEPS_A_WORLD, FEWEST_WORLDS = 256, 16
+#: What the tuned presets of all agents share.
+EVERY_TUNED: dict[str, Any] = {"imitation": 0.15, "anchor": 0.02, "stagger": True, "checks": 8}
 
 
 class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False, defer_build=True):
@@ -25,7 +27,9 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
     :param anneal: let the learning rate fall in a straight line to 0 over the budget
     :param discount_by_time: apply ``gamma`` for each simulated slot instead of each step
     :param max_grad_norm: longer gradients are shortened to this; 0 never does
-    :param imitation: the share of the budget over which the best baseline's advice fades to nothing
+    :param imitation: the share of the budget over which the best baseline's advice fades from 1 to ``anchor``
+    :param anchor: what the advice counts for after that. Where rewards say little, it keeps the policy from
+        wandering off
     :param holding_cost: a charge, in training only, for the work that waits in the queues
     :param extra_load: where misses are rare, half the worlds get a load that is higher by up to this share
     :param stagger: begin the worlds at different points of their first episodes
@@ -42,6 +46,7 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
     discount_by_time: bool
     max_grad_norm: float = Field(ge=0)
     imitation: Share = 0.0
+    anchor: Share = 0.0
     holding_cost: float = Field(0.0, ge=0, le=100)
     extra_load: float = Field(0.0, ge=0, le=10)
     stagger: bool = False

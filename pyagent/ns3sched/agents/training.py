@@ -21,13 +21,14 @@ from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
 from ns3sched.storage import claim_folder, locked
 from ns3sched.training.curve import read_curve
 from ns3sched.training.folder import FORMAT, Budget, TrainingFolder
-from ns3sched.training.plot import baseline_miss_rates, plotter
+from ns3sched.training.plot import plotter
 
 if TYPE_CHECKING:
     from stable_baselines3.common.callbacks import BaseCallback
 
     from ns3sched.agents.base import Agent
-    from ns3sched.agents.targets import TargetSeeker
+    from ns3sched.agents.keeper import Keeper
+    from ns3sched.agents.trials import Trials
 
 _BUSY = "another run is training"
 
@@ -38,6 +39,8 @@ class TrainingResult:
 
     :param miss_rate: that of its last tenth, while still exploring
     :param classes: if any has a target, their figures under the policy kept, each with its ``weight_found``
+    :param kept_step: that of the policy kept, if there were checks
+    :param standing: that policy against the best baseline, if the baselines were played
     """
 
     folder: Path
@@ -46,6 +49,8 @@ class TrainingResult:
     episodes: int
     miss_rate: float | None
     classes: list[dict[str, Any]]
+    kept_step: int | None = None
+    standing: dict[str, Any] | None = None
 
 
 def train(
@@ -74,7 +79,7 @@ def train(
         earlier training too. It, the preset, the seed and the settings default to the folder's.
     :param settings: changes to the preset's settings
     :param callback: a Stable-Baselines3 callback
-    :param plot: afterwards, play the baselines and draw ``curve.png``
+    :param plot: afterwards, compare the agent with the baselines and draw ``curve.png``
     :param tune: tune those baselines' attributes first
     :param worlds_options: for the simulator: see ``Worlds``
     """
@@ -98,6 +103,8 @@ def train(
             preset, seed = recorded["preset"], recorded["seed"]
         elif budget and budget.unit == "steps":
             settings["steps"] = math.ceil(budget.amount)
+        elif budget and budget.unit == "episodes":
+            settings = {"stagger": False, "extra_load": 0.0} | settings  # whole episodes of the scenario
         learner = agent_class(agent)(
             scenario, preset=preset or "tuned", seed=seed or 0, settings=settings, **worlds_options
         )
@@ -105,11 +112,13 @@ def train(
         if not resuming:
             stack.enter_context(locked(claim_folder(folder.path), _BUSY))
             stack.enter_context(_emptied_if_nothing_is_learned(folder))
-        seeker = _seeker(learner, worlds_options)
+        from ns3sched.agents.trials import Trials
+
+        trials = Trials(learner, worlds_options)
+        keeper = _keeper(trials)
         if resuming and folder.checkpoint_path.exists():
             checkpoint = learner.restore(folder, recorded)
-            if seeker:
-                seeker.restore(checkpoint.training)
+            keeper.restore(checkpoint.training)
 
         default = recorded.get("budget") or {"unit": "steps", "amount": learner.settings.steps}
         budget = budget or Budget(**default)
@@ -125,16 +134,15 @@ def train(
             # From here on, a folder without a checkpoint has lost it.
             folder.write_checkpoint(learner.checkpoint().to_bytes())
         folder.write_manifest(manifest | {"finished": False})
-        _learn(learner, folder, budget, seeker, callback, progress=progress)
-        manifest["classes"] = classes = seeker.verdict() if seeker else []
+        _learn(learner, folder, budget, keeper, callback, progress=progress)
+        manifest |= {"classes": keeper.verdict(), "kept_step": keeper.kept_step, "standing": None}
         if draw:
-            if tune or not manifest["baselines"]:
-                manifest["baselines"] = baseline_miss_rates(
-                    env.worlds, seed or 0, tune=tune, progress=progress
-                )
+            from ns3sched.agents.verdict import judge
+
+            manifest["baselines"], manifest["standing"] = judge(trials, tune=tune, progress=progress)
             draw(manifest["baselines"], {each.name: each.target for each in learner.layout.classes})
         folder.write_manifest(manifest | {"finished": True})
-    return _result(folder.path, learner.num_timesteps, classes)
+    return _result(folder.path, learner.num_timesteps, manifest)
 
 
 def _budget(**amounts: float | None) -> Budget | None:
@@ -200,19 +208,21 @@ def _emptied_if_nothing_is_learned(folder: TrainingFolder) -> Iterator[None]:
         raise
 
 
-def _seeker(agent: "Agent", worlds_options: Mapping[str, Any]) -> "TargetSeeker | None":
+def _keeper(trials: "Trials") -> "Keeper":
+    from ns3sched.agents.keeper import Keeper
     from ns3sched.agents.targets import TargetSeeker
 
-    # An attached simulator is busy with the training, so the checks start one of their own.
-    options = {name: value for name, value in worlds_options.items() if name != "address"}
-    return TargetSeeker(agent, options) if any(each.target for each in agent.layout.classes) else None
+    if any(each.target for each in trials.agent.layout.classes):
+        return TargetSeeker(trials)
+    # An attached simulator is busy with the training, and no other need have its model.
+    return Keeper(trials, 0 if trials.attached else trials.agent.settings.checks)
 
 
 def _learn(
     agent: "Agent",
     folder: TrainingFolder,
     budget: Budget,
-    seeker: "TargetSeeker | None",
+    keeper: "Keeper",
     callback: "BaseCallback | None",
     *,
     progress: bool,
@@ -221,21 +231,30 @@ def _learn(
 
     from ns3sched.agents.recorder import Recorder
 
-    with Recorder(agent, folder, budget, seeker, progress=progress) as recorder:
+    with Recorder(agent, folder, budget, keeper, progress=progress) as recorder:
         if recorder.spent() < 1:
             if budget.unit == "steps":
                 steps_left = math.ceil(budget.amount) - agent.num_timesteps
             else:
                 steps_left, agent.budget_spent = sys.maxsize, recorder.progress
             agent.set_logger(Logger(folder=None, output_formats=[]))
-            # The seeker comes first, so that the last checkpoint holds the policy that it keeps.
-            callbacks = [each for each in (seeker, recorder, callback) if each]
+            # The keeper comes first, so that the last checkpoint holds the policy that it keeps.
+            callbacks = [each for each in (keeper, recorder, callback) if each]
             agent.learn(steps_left, callbacks, log_interval=None, reset_num_timesteps=False)
 
 
-def _result(folder: Path, steps: int, classes: list[dict[str, Any]]) -> TrainingResult:
+def _result(folder: Path, steps: int, manifest: Mapping[str, Any]) -> TrainingResult:
     curve = read_curve(folder)
     seconds, episodes = (curve[name].max(initial=0) for name in ("seconds", "episodes"))
     tail = curve[curve["step"] > 0.9 * steps]
     miss_rate = float(tail["missed"].sum() / packets) if (packets := tail["packets"].sum()) else None
-    return TrainingResult(folder, steps, float(seconds), int(episodes), miss_rate, classes)
+    return TrainingResult(
+        folder,
+        steps,
+        float(seconds),
+        int(episodes),
+        miss_rate,
+        manifest["classes"],
+        manifest["kept_step"],
+        manifest["standing"],
+    )

@@ -62,8 +62,12 @@ def execute(args: argparse.Namespace) -> None:
     print(f"Trained {args.agent} on {scenario.name} for {result.steps:,} steps in {result.seconds:.1f} s.")
     if result.miss_rate is not None:
         print(f"It missed {result.miss_rate:.2%} of the packets in the last tenth, while still exploring.")
+    if result.kept_step not in (None, result.steps):
+        print(f"It kept the policy of step {result.kept_step:,}, which did better than the last.")
     if result.classes:
         _print_targets(result.classes)
+    elif result.standing:
+        _print_standing(result.standing)
     print(f"Learning curve: {result.folder / 'curve.png'}")
     policy = str(result.folder)
     if ":" in (network := settings.get("network", "")):
@@ -74,6 +78,24 @@ def execute(args: argparse.Namespace) -> None:
         print(f"Score it on what it has met: {command} --pool train")
     else:
         print(f"Score it on fresh episodes: {command}")
+
+
+def _print_standing(standing: dict[str, Any]) -> None:
+    from ns3sched.experiments.comparison_cells import percent, percent_decimals
+
+    ours, theirs, name = standing["cost"], standing["baseline_cost"], standing["baseline"]
+    decimals = percent_decimals((ours, theirs))
+    weighted = (ours, theirs) != (standing["miss_rate"], standing["baseline_miss_rate"])
+    verb, unit = ("costs", " for 100 packets") if weighted else ("misses", "%")
+    difference = percent(standing["cost_difference_ci95"], decimals, "+")
+    verdicts = {"better": "It beats", "level": "It cannot be told apart from", "worse": "It LOSES to"}
+    print(
+        f"{verdicts[standing['verdict']]} the best baseline, {name}: on {standing['packets']:,} "
+        f"other packets of the training pool it {verb} {percent(ours, decimals)}{unit} against "
+        f"{percent(theirs, decimals)} (a difference of {difference}, at 95% confidence)."
+    )
+    if standing["verdict"] == "worse":
+        print("A larger budget may mend that: add --resume, with more --steps or --seconds.")
 
 
 def _print_targets(classes: list[dict[str, Any]]) -> None:

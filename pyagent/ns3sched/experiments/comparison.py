@@ -39,6 +39,24 @@ class Score:
         return sum(each["weight"] * each["missed"] for each in self.classes) / self.totals["offered"]
 
 
+def against(score: Score, baseline: Score) -> dict[str, Any]:
+    """One policy beside another, by cost. ``verdict`` is "better", "worse" or "level", at 95% confidence."""
+    ours, theirs = compare([score, baseline])
+    low, high = ours["cost_difference_from_best_ci95"]
+    if ours["best"]:
+        high, low = (0 - limit for limit in theirs["cost_difference_from_best_ci95"])
+    return {
+        "baseline": baseline.policy,
+        "packets": ours["offered"],
+        "miss_rate": ours["miss_rate"],
+        "baseline_miss_rate": theirs["miss_rate"],
+        "cost": score.cost,
+        "baseline_cost": baseline.cost,
+        "cost_difference_ci95": [low, high],
+        "verdict": "better" if high < 0 else "worse" if low > 0 else "level",
+    }
+
+
 def compare(scores: Sequence[Score]) -> list[dict[str, Any]]:
     """A result for each policy, in order. The best is the first of those with the least cost."""
     from ns3sched.experiments.statistics import observations, paired_interval, rate_interval

@@ -5,20 +5,17 @@ import os
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import numpy as np
-
-from ns3sched.bridge.batch import COUNTS, Batch
+from ns3sched.bridge.batch import Batch
 from ns3sched.bridge.worlds import MAX_EPISODES, MOST_STACK_WORLDS, Worlds, check_whole_number
 from ns3sched.cores import usable_cores
 from ns3sched.errors import UserError
-from ns3sched.experiments.classes import ClassTally
-from ns3sched.experiments.comparison import Score, compare
+from ns3sched.experiments.comparison import compare
 from ns3sched.experiments.episode_file import episode_columns, episode_file, refuse_existing
+from ns3sched.experiments.played import Played
 from ns3sched.experiments.policies import Policy, resolve_policies
 from ns3sched.experiments.recordings import distinct_episodes, shared_recordings
 from ns3sched.experiments.tuning import tuned
@@ -37,20 +34,6 @@ FUNCTION_WORLDS = 512
 NUMBERS_A_STEP = 2**19
 # Chosen before the scenario's size is known, so few enough for the largest.
 ATTACHED_WORLDS = 128
-EPISODE_ROW = np.dtype([*((name, np.int64) for name in (*COUNTS, "decisions")), ("reward", np.float64)])
-
-
-@dataclass(frozen=True)
-class Played:
-    """A policy's episodes: row n is episode n, with the fields of ``EPISODE_ROW``."""
-
-    policy: str
-    rows: np.ndarray
-    classes: ClassTally
-    distinct: float
-
-    def score(self) -> Score:
-        return Score.from_episodes(self.policy, self.rows, self.classes, self.distinct)
 
 
 def evaluate(
@@ -157,21 +140,21 @@ def play_policies(
 
         for policy in resolved:
             bar.set_description(policy.name, refresh=False)
-            rows, classes = np.zeros(episodes, EPISODE_ROW), ClassTally(first.layout, episodes)
+            played = Played.begin(
+                policy.name, first.layout, episodes, distinct_episodes(first.scenario, pool)
+            )
             player = first if policy.in_simulator else simulators.for_functions
             prefix = writer.pcap_prefix(policy.name) if writer and pcap else ""
             options = {"episodes": episodes, "trace": writer is not None, "pcap_prefix": prefix}
             for batch in _batches(player, policy, seed, pool, options):
                 if writer:
                     writer.write(policy.name, batch)
-                if len(batch.finished):
-                    rows[batch.finished["episode"]] = batch.finished[list(EPISODE_ROW.names or ())]
-                    classes.add_finished(batch)
+                played.add(batch)
                 # Long episodes, and hundreds that finish at about the same time, show in their packets.
                 bar.update(int(batch.settled.sum()))
             if write_rows:
-                write_rows(policy.name, rows, classes)
-            yield Played(policy.name, rows, classes, distinct_episodes(first.scenario, pool))
+                write_rows(policy.name, played.rows, played.classes)
+            yield played
 
 
 def _tuned(policies: list[Policy], worlds: Worlds, seed: int, *, progress: bool) -> list[Policy]:

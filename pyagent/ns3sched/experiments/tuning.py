@@ -4,12 +4,11 @@ import functools
 import math
 from collections.abc import Iterable
 from itertools import product, zip_longest
-from typing import NamedTuple
 
 from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.errors import UserError
-from ns3sched.experiments.classes import ClassTally, standing
+from ns3sched.experiments.played import Played, trial
 from ns3sched.scenario import Scenario, load_scenario
 
 # Attributes are times in slots, or exponents: each is tried over this whole range, and then more finely.
@@ -24,20 +23,6 @@ ALLOWED_MISSES, LEAST_PACKETS, MOST_PACKETS = 300, 100_000, 1_500_000
 MOST_PACKETS_A_SURVEY, MOST_WORK_A_SURVEY = 32_000, 2**22  # and packets times actions
 
 
-class Ranked(NamedTuple):
-    """A baseline's totals."""
-
-    standing: tuple[float, float]
-    name: str
-    offered: int
-    missed: int
-    decisions: int
-
-    @property
-    def miss_rate(self) -> float:
-        return self.missed / self.offered
-
-
 def shortened(scenario: Scenario, packets: int) -> Scenario:
     """With episodes of at most so many packets."""
     return load_scenario(scenario, {"packets": max(min(int(scenario.settings()["packets"]), packets), 1)})
@@ -45,23 +30,17 @@ def shortened(scenario: Scenario, packets: int) -> Scenario:
 
 def ranked_baselines(
     worlds: Worlds, baselines: Iterable[str], seed: int, packets: int, load: float = 1
-) -> list[Ranked]:
+) -> list[Played]:
     """The best first, after about so many packets each."""
     layout = worlds.layout
     episodes = max(min(packets, MOST_WORK_A_SURVEY // layout.actions) // layout.packets, 1)
-    return sorted(
-        (_judged(worlds, each, seed, episodes, load) for each in baselines), key=lambda each: each.standing
-    )
+    return sorted((trial(worlds, each, seed, episodes, load) for each in baselines), key=Played.standing)
 
 
-def _judged(worlds: Worlds, baseline: str, seed: int, episodes: int, load: float = 1) -> Ranked:
-    tally, decisions = ClassTally(worlds.layout, episodes), 0
-    for batch in worlds.play(baseline, seed, "train", episodes=episodes, loads=[load] * worlds.count):
-        tally.add_finished(batch)
-        decisions += int(batch.finished["decisions"].sum())
-    return Ranked(
-        standing(tally.counts()), baseline, int(tally.offered.sum()), int(tally.missed.sum()), decisions
-    )
+def contenders(ranking: list[Played]) -> list[str]:
+    """Those of a ranking that more packets might put first."""
+    most = 1.5 * ranking[0].missed + 20
+    return [each.policy for each in ranking if each.missed <= most]
 
 
 def episodes_to_judge(layout: Layout) -> int:
@@ -90,7 +69,7 @@ def tuned(worlds: Worlds, baseline: str, seed: int) -> str:
     @functools.cache
     def judged(policy: str, episodes: int) -> tuple[float, float]:
         try:
-            return _judged(worlds, policy, seed, episodes).standing
+            return trial(worlds, policy, seed, episodes).standing()
         except UserError:  # out of an attribute's range
             return math.inf, math.inf
 

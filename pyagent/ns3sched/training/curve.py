@@ -1,4 +1,4 @@
-"""The learning curve's files: two CSV tables and a TensorBoard log."""
+"""The learning curve's files: CSV tables and a TensorBoard log."""
 
 import csv
 import io
@@ -18,6 +18,7 @@ from ns3sched.storage import write_atomically
 
 CURVE_COLUMNS = ("step", "seconds", "episodes", "packets", "missed", "miss_rate")
 CLASS_CURVE, CLASS_COLUMNS = "classes.csv", ("step", "class", "packets", "missed", "miss_rate", "weight")
+CHECKS, CHECK_COLUMNS = "checks.csv", ("step", "packets", "missed", "miss_rate")
 EPISODE_FIELDS = ("episode", *COUNTS, "decisions", "reward")
 
 
@@ -59,12 +60,12 @@ class TensorBoardLog:
         _append(self.path, records.getvalue())
 
 
-def read_curve(folder: Path) -> np.ndarray:
-    """A training folder's curve, as a structured array; empty if it has none."""
-    path = folder / "curve.csv"
+def read_curve(folder: Path, name: str = "curve.csv", columns: Sequence[str] = CURVE_COLUMNS) -> np.ndarray:
+    """A training folder's curve or its checks, as a structured array; empty if it has none."""
+    path = folder / name
     try:
         points = [tuple(map(float, line.split(b","))) for line in _whole_lines(path)]
-        return np.array(points, [(name, float) for name in CURVE_COLUMNS])
+        return np.array(points, [(column, float) for column in columns])
     except ValueError as error:
         raise UserError(f"{path} is damaged: {error}") from error
 

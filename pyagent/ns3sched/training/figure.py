@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, FormatStrFormatter, SymmetricalLogLocator
 
 from ns3sched.spreadsheets import as_text
-from ns3sched.training.curve import CLASS_CURVE, read_curve
+from ns3sched.training.curve import CHECK_COLUMNS, CHECKS, CLASS_CURVE, read_curve
 
 MOST_CLASSES_DRAWN = 10
 
@@ -26,6 +26,16 @@ def draw(
     axes, *below = figure.subplots(1 + by_class, squeeze=False).flat
     curve = read_curve(Path(folder))
     axes.plot(curve["step"], 100 * curve["miss_rate"], "k.-", markersize=2, label="while exploring", zorder=3)
+    if len(checks := read_curve(Path(folder), CHECKS, CHECK_COLUMNS)):
+        axes.plot(
+            checks["step"],
+            100 * checks["miss_rate"],
+            "ko",
+            fillstyle="none",
+            label="checks",
+            zorder=4,
+            clip_on=False,
+        )
     for index, (name, rate) in enumerate(sorted(baselines.items(), key=lambda item: item[1])):
         style = "--" if index < 10 else ":"
         axes.axhline(100 * rate, color=f"C{index}", linestyle=style, linewidth=1, label=f"{name} {rate:.2%}")

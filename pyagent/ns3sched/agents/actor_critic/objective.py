@@ -5,8 +5,8 @@ import torch as th
 
 from ns3sched.agents.actor_critic.rollout import Minibatch
 
-# The share of the advice that goes to all actions alike. A sure policy would never try anything better.
-DOUBT = 0.15
+# The share of the advice that goes to all actions but waiting. A sure policy would never try anything better.
+DOUBT = 0.05
 
 
 class Objective:
@@ -33,7 +33,10 @@ class Objective:
         if batch.advice is not None:
             advised = np.flatnonzero(batch.advice >= 0)
             allowed = batch.features.allowed[advised, : pulls.shape[1]]
-            pulls[advised] += allowed * (advice_weight * DOUBT / allowed.sum(axis=1, keepdims=True))
+            allowed[:, 0] = False
+            pulls[advised] += allowed * (
+                advice_weight * DOUBT / np.maximum(allowed.sum(axis=1, keepdims=True), 1)
+            )
             pulls[advised, batch.advice[advised]] += advice_weight * (1 - DOUBT)
         slopes = probabilities * np.einsum("da->d", pulls)[:, None]
         slopes -= pulls

@@ -77,11 +77,6 @@ class Rollout:
             self.values += shift
             errors -= shift * (1 - discounts)
         decays = discounts * gae_lambda
-        if self.settings.credit_slots:
-            slots = np.concatenate([step.slots for step in steps], dtype="f4").reshape(-1, worlds)
-            decays = np.maximum(
-                decays, discounts * np.exp(-np.maximum(slots, 1) / self.settings.credit_slots)
-            )
         self.advantages = plain = accumulate(errors, decays)
         self.returns = plain + self.values
 

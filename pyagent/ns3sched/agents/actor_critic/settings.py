@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from ns3sched import models
-from ns3sched.agents.settings import Settings, Share
+from ns3sched.agents.settings import EVERY_TUNED, Settings, Share
 
 if TYPE_CHECKING:
     from ns3sched.bridge.layout import Layout
@@ -38,6 +38,7 @@ PAPER_A2C = {"n_steps": 5, "n_epochs": 1, "batch_size": 0, "gae_lambda": 1.0, "n
 
 # The model adds its network, its discount, the budget and the sizes of a rollout.
 TUNED = PAPER | {
+    **EVERY_TUNED,
     "width": 32,
     "learning_rate": 0.005,
     "anneal": True,
@@ -57,7 +58,6 @@ class ActorCriticSettings(Settings, frozen=True):
 
     :param counterfactual: "none"; "paper" for Algorithm 2 of Roy and Gross; "all-actions" for ours
     :param batch_size: 0 for the whole rollout
-    :param credit_slots: an advantage reaches over at least so many slots, whatever ``gae_lambda`` says
     :param ent_coef: under ``anneal``, falls as the square of the learning rate
     :param advantage_floor: added to the deviation that normalises advantages. Without it, a rollout in
         which nothing was missed would blow the critic's noise up to full size.
@@ -70,7 +70,6 @@ class ActorCriticSettings(Settings, frozen=True):
     n_epochs: PositiveInt
     batch_size: NonNegativeInt
     gae_lambda: Share
-    credit_slots: NonNegativeFloat = 0.0
     clip_range: NonNegativeFloat
     ent_coef: NonNegativeFloat
     vf_coef: NonNegativeFloat

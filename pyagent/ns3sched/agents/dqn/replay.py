@@ -23,6 +23,7 @@ class Transitions(NamedTuple):
     discounts: np.ndarray
     after: Features
     weights: np.ndarray
+    advice: np.ndarray | None = None
 
 
 class FeatureRing:
@@ -87,7 +88,7 @@ class ReplayMemory:
             self.priorities = PRIORITIES[settings.priority](size, *numbers)
         self._features = FeatureRing(size, first, least_steps=return_steps + 1)
         self._features.append(first)
-        self._actions, self._after = np.zeros((2, size), np.int64)
+        self._actions, self._after, self._advice = np.zeros((3, size), np.int64)
         self._returns, self._discounts = np.zeros((2, size), np.float32)
         self._gathering = np.zeros(0, np.int64)
 
@@ -104,6 +105,7 @@ class ReplayMemory:
         decisions = np.arange(first, first + worlds)
         places = decisions % ring.size
         self._actions[places] = step.actions
+        self._advice[places] = -1 if step.advice is None else step.advice
         self._returns[places] = rewards
         self._discounts[places] = discounts
         self._after[places] = after_places = (decisions + worlds) % ring.size
@@ -138,4 +140,5 @@ class ReplayMemory:
             self._discounts[places],
             ring.take(self._after[places]),
             weights,
+            self._advice[places],
         )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from ns3sched import models
-from ns3sched.agents.settings import Settings, Share
+from ns3sched.agents.settings import EVERY_TUNED, Settings, Share
 
 if TYPE_CHECKING:
     from ns3sched.bridge.layout import Layout
@@ -130,12 +130,14 @@ _SHARMA: dict[str, Any] = {
     "gamma": 0.98,
     "learning_starts": 1000,
     "tau": 0.001,
+    "checks": 8,
 }
 
 
 def _tuned(actions: int, models_own: dict[str, Any]) -> dict[str, Any]:
     """The model gives at least its network and its discount."""
     return {
+        **EVERY_TUNED,
         "steps": 2_000_000,
         "worlds": 256,
         "width": 32,

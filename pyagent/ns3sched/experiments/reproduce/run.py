@@ -47,7 +47,7 @@ class Budget:
     slots_per_update: int | None = None
 
     def applied_to(self, sweep: Sweep) -> Sweep:
-        worlds = {"worlds": self.slots_per_update} if self.slots_per_update else {}
+        worlds = {"worlds": self.slots_per_update, "train_freq": 1} if self.slots_per_update else {}
         return dataclasses.replace(
             sweep,
             seeds=list(range(self.seeds)) if self.seeds else sweep.seeds,
@@ -121,7 +121,8 @@ def _amounts(sweep: Sweep) -> tuple[int, int, float]:
     agent = next(iter(sweep.agents.values()), None)
     if agent is None:
         return len(sweep.seeds), sweep.episodes, 0
-    return len(sweep.seeds), agent.episodes or 0, 1 / agent.settings.get("worlds", math.inf)
+    slots = agent.settings.get("worlds", math.inf) * agent.settings.get("train_freq", 1)
+    return len(sweep.seeds), agent.episodes or 0, 1 / slots
 
 
 def _in_words(sweep: Sweep) -> str:

@@ -15,12 +15,16 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
     sizes = {"steps": 8_000_000, "worlds": 512, "n_steps": 16, "batch_size": 1024, "learning_rate": 0.008}
     # A slot holds several decisions, so an advantage must reach over more steps than on the downlink.
     # Giving up costs at once and pays later, so with less entropy the agent would soon stop trying it.
-    return sizes | {"gae_lambda": 0.9, "ent_coef": 0.08, "network": "shared", "gamma": _gamma(layout)}
+    return sizes | {"gae_lambda": 0.9, "ent_coef": 0.04} | _every_agent(layout)
 
 
 def dqn_settings(layout: Layout) -> dict[str, Any]:
     sizes = {"steps": 4_000_000, "worlds": 512, "return_steps": 8}
-    return sizes | {"network": "shared", "gamma": _gamma(layout)}
+    return sizes | _every_agent(layout)
+
+
+def _every_agent(layout: Layout) -> dict[str, Any]:
+    return {"network": "shared", "extra_load": 0.3, "gamma": _gamma(layout)}
 
 
 def _gamma(layout: Layout) -> float:

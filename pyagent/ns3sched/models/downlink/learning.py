@@ -21,22 +21,38 @@ PAPER_NETWORKS = dict.fromkeys(("cppo", "ca2c", "ppo", "a2c"), "places") | {"dqn
 LEAST_WORLDS, MOST_WORLDS = 128, 512
 # One step's work for the network. Where a decision is more work, fewer worlds keep updates frequent.
 PACKETS_A_STEP = 4096
+# Beyond so many queued packets, most of a step's time goes on them, and the budget shrinks to match.
+LONG_QUEUE = 100
+# Where a packet can wait for so many others, misses come too late to teach a Q-learner by themselves.
+LONG_WAIT = 25
 
 
 def actor_critic_settings(layout: Layout) -> dict[str, Any]:
-    # Little's law, for packets that wait until their deadlines.
-    queued = _arrivals_a_slot(layout) @ _longest_waits(layout)
-    worlds = min(max(int(PACKETS_A_STEP / min(max(queued, 1), layout.rows)), LEAST_WORLDS), MOST_WORLDS)
+    worlds = min(max(int(PACKETS_A_STEP / max(_queued(layout), 1)), LEAST_WORLDS), MOST_WORLDS)
     sizes: dict[str, Any] = {"worlds": worlds, "n_steps": 16, "batch_size": 4 * worlds}
     if worlds == MOST_WORLDS:
         # With short queues most of the time goes on calls, so there are half as many, each twice as large.
         sizes = {"worlds": 2 * worlds, "n_steps": 8, "batch_size": 4 * worlds, "learning_rate": 0.007}
-    return sizes | {"steps": 4_000_000, "network": _network(layout), "gamma": _gamma(layout)}
+    return _every_agent(layout, 4_000_000) | sizes
 
 
 def dqn_settings(layout: Layout) -> dict[str, Any]:
-    sizes = {"worlds": 512, "learning_rate": 0.003, "return_steps": 5}
-    return sizes | {"network": _network(layout), "gamma": _gamma(layout)}
+    settings = _every_agent(layout, 2_000_000) | {"worlds": 512, "learning_rate": 0.003, "return_steps": 5}
+    if _mean_wait(layout) > LONG_WAIT * service_slots(layout):
+        settings |= {"worlds": 256, "holding_cost": 0.3, "gamma": _gamma(layout, waits=0.75)}
+    else:
+        settings["anchor"] = 0.003  # more would hold it to the rule where that is only a little worse
+    return settings
+
+
+def _every_agent(layout: Layout, steps: int) -> dict[str, Any]:
+    share = min(max(LONG_QUEUE / _queued(layout), 1 / 4), 1)
+    return {
+        "steps": int(round(steps * share, -4)),
+        "network": _network(layout),
+        "gamma": _gamma(layout, waits=3),
+        "extra_load": 0.15,
+    }
 
 
 def _network(layout: Layout) -> str:
@@ -65,9 +81,18 @@ def _arrivals_a_slot(layout: Layout) -> np.ndarray:
     return layout.constants["mean_rate_pps"] * (layout.slot_ns / 1e9)
 
 
-def _gamma(layout: Layout) -> float:
-    """A decision matters for about three times as long as the mean packet can wait."""
-    return 1 - 1 / (3 * float(np.average(_longest_waits(layout), weights=_arrivals_a_slot(layout))) + 2)
+def _mean_wait(layout: Layout) -> float:
+    return float(np.average(_longest_waits(layout), weights=_arrivals_a_slot(layout)))
+
+
+def _queued(layout: Layout) -> float:
+    """Little's law, for packets that wait as long as they can."""
+    return min(float(_arrivals_a_slot(layout) @ _longest_waits(layout)), layout.rows)
+
+
+def _gamma(layout: Layout, waits: float) -> float:
+    """A decision matters for about so many times as long as the mean packet can wait."""
+    return 1 - 1 / (waits * _mean_wait(layout) + 2)
 
 
 def masks(layout: Layout, observations: np.ndarray, given: np.ndarray | None) -> np.ndarray:

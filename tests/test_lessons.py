@@ -1,0 +1,197 @@
+"""What an agent's own worlds get beyond the scenario, its checks, and its verdict."""
+
+import csv
+import json
+from contextlib import closing
+
+import numpy as np
+import pytest
+import torch as th
+from stable_baselines3.common.callbacks import BaseCallback
+
+import ns3sched
+from ns3sched.agents import CPPO
+from ns3sched.agents.training import train
+from ns3sched.bridge.worlds import Worlds
+from ns3sched.cli import main
+from ns3sched.experiments.played import trial
+from ns3sched.scenario import load_scenario
+from ns3sched.training.curve import read_curve
+
+QUIET = {"plot": False, "progress": False}
+# One user's link is dead for long spells, and its packets then fill all the rows that a plain agent sees.
+BLOCKED = {
+    "model": "downlink",
+    "packets": 1500,
+    "users": [
+        {"count": 2, "rate_pps": 400, "size_bytes": 500, "deadline_ms": 300, "buffer_packets": 200}
+        | {"bad_mbps": 0, "p_good_to_bad": 0.002, "p_bad_to_good": 0.004}
+    ],
+}
+
+
+def rows(path):
+    return list(csv.DictReader(path.read_text().splitlines()))
+
+
+@pytest.mark.parametrize(
+    ("name", "rule"), [("downlink-busy", "last-chance"), ("streams-busy", "max-weight"), ("cell-xr", "pf")]
+)
+def test_following_the_advice_is_playing_the_rule(name, rule):
+    with Worlds(load_scenario(name, {"packets": 60}), 3) as worlds:
+        expected = trial(worlds, rule, 1, 3).rows
+        worlds.advise, on_time = True, {}
+        batch = worlds.start(1, "train", episodes=3, adviser=rule)
+        while batch.active.any():
+            batch = worlds.step(batch.actions)
+            on_time |= dict(batch.finished[["episode", "on_time"]].tolist())
+    assert [on_time[episode] for episode in range(3)] == expected["on_time"].tolist()
+
+
+def test_advice_to_make_a_grant_that_an_agent_cannot_is_one_that_it_can():
+    with Worlds(load_scenario("cell-xr", {"packets": 100}), 4) as worlds:
+        worlds.advise, batch = True, worlds.start(0, "train", autoreset=True, adviser="airtime-slack")
+        offsets = set()
+        for _ in range(200):
+            grants = (batch.actions > 0) & (batch.actions % 6 > 0)
+            assert batch.masks[np.arange(4), batch.actions][grants].all()
+            offsets |= set((batch.actions[grants] - 1) % 6)
+            batch = worlds.step(batch.actions)
+    assert len(offsets) >= 3
+
+
+def test_a_worlds_load_is_the_scenarios_key():
+    with Worlds(load_scenario("downlink-busy", {"packets": 200}), 2) as worlds:
+        varied = trial(worlds, "edf", 0, 4, load=2).rows
+    with Worlds(load_scenario("downlink-busy", {"packets": 200, "load": 2})) as worlds:
+        assert np.array_equal(trial(worlds, "edf", 0, 4).rows, varied)
+
+
+def test_a_head_start_moves_only_the_first_episode_on():
+    with Worlds(load_scenario("downlink-busy", {"packets": 100}), 3, processes=2) as worlds:
+        batch = worlds.start(0, "train", autoreset=True, adviser="edf", head_starts=[0, 50, 1000])
+        progress = worlds.layout.field(batch.observations, "progress")
+        assert progress.tolist() == pytest.approx([0.02, 0.52, 0.02], abs=0.03)
+        batch = worlds.step([0, 0, 0], next_episode=np.arange(3))
+        assert worlds.layout.field(batch.observations, "progress").max() < 0.05
+
+
+def test_an_agent_sees_past_the_visible_packets_of_a_dead_link():
+    agent = CPPO(BLOCKED, seed=0, settings={"worlds": 32, "n_steps": 8, "batch_size": 128, "anchor": 1})
+    with closing(agent.env):
+        agent.learn(30_000)
+    assert agent.layout.rows == 400
+
+    def blind(observations, masks):
+        return agent.predict(observations, action_masks=masks)[0]
+
+    ours, rule, from_python = ns3sched.evaluate(BLOCKED, [agent, "edf", blind], episodes=8)["miss_rate"]
+    assert ours < 1.1 * rule < from_python
+
+
+def test_fewer_visible_packets_than_the_default_bind_our_agents_too():
+    with Worlds(load_scenario(BLOCKED, {"visible_packets": 10}), wide=True) as worlds:
+        assert worlds.layout.rows == 10
+
+
+def test_a_mask_that_forbids_the_whole_shortlist_is_obeyed():
+    with closing(ns3sched.make_sb3_env(BLOCKED, 1, seed=0)) as env:
+        observation = env.reset()
+        while env.batch.row_counts[0] < 40 or not env.batch.masks[0, 30:].any():
+            observation = env.step(np.array([0]))[0]
+        agent = CPPO(env, seed=0)
+        listed = agent.network.features_of(observation).choices[0]
+        (other, *_) = sorted(set(np.flatnonzero(env.batch.masks[0])) - set(listed))
+        assert agent.predict(observation[0], action_masks=np.arange(65) == other)[0] == other
+
+
+def test_the_curve_of_long_episodes_does_not_swing_and_counts_the_plain_scenario_alone(tmp_path):
+    # Every episode begins with empty buffers, and then overflows them for most of its length.
+    overload = {"packets": 1200, "load": 3, "users.0.buffer_packets": 60, "users.0.deadline_ms": 5000}
+
+    def swing(name, **settings):
+        settings |= {"worlds": 32, "learning_rate": 0, "checks": 0}
+        train(
+            "downlink-busy",
+            "cppo",
+            tmp_path / name,
+            steps=40_000,
+            overrides=overload,
+            settings=settings,
+            **QUIET,
+        )
+        return read_curve(tmp_path / name)["miss_rate"].std()
+
+    assert swing("staggered") < 0.5 * swing("in step", stagger=False)
+    assert {int(row["episode"]) for row in rows(tmp_path / "staggered/episodes.csv")} & set(range(32)) <= {
+        world for world in range(32) if np.random.default_rng(0).permutation(32)[world] == 0
+    }
+
+
+def test_rare_misses_raise_the_load_of_every_other_world():
+    def loads(load):
+        agent = CPPO(
+            "streams-busy", seed=0, overrides={"load": load, "packets": 200}, settings={"worlds": 64}
+        )
+        with closing(agent.env):
+            return np.array(agent.learn(20_000, lambda *_: False).lessons.get("loads", [1, 1]))
+
+    light = loads(0.7)
+    assert (light[::2] == 1).all() and (light[1::2] > 1).all() and light.max() <= 2
+    assert (loads(2) == 1).all()
+
+
+class Sabotage(BaseCallback):
+    """Makes the agent wait for ever in the last part of its training."""
+
+    def _on_step(self):
+        if self.model.budget_left() < 0.3:
+            self.model.network.wait_head.bias.data.fill_(100)
+        return True
+
+
+def test_the_best_policy_is_kept_also_across_a_resumption(tmp_path):
+    result = train("downlink-busy", "cppo", tmp_path, steps=60_000, callback=Sabotage(), **QUIET)
+    checks = {int(row["step"]): float(row["miss_rate"]) for row in rows(tmp_path / "checks.csv")}
+    assert checks[result.steps] == 1 and checks[result.kept_step] < 0.05
+    resumed = train(
+        "downlink-busy", "cppo", tmp_path, steps=66_000, resume=True, callback=Sabotage(), **QUIET
+    )
+    assert resumed.kept_step == result.kept_step
+    assert ns3sched.evaluate("downlink-busy", tmp_path, episodes=4)["miss_rate"][0] < 0.05
+
+
+def test_checks_change_nothing_that_is_learnt(tmp_path):
+    class Last(BaseCallback):
+        def _on_step(self):
+            self.weights = self.model.network.packed.weights.clone()
+            return True
+
+    checked, unchecked = Last(), Last()
+    train("downlink-busy", "cppo", tmp_path / "a", steps=40_000, callback=checked, **QUIET)
+    train(
+        "downlink-busy",
+        "cppo",
+        tmp_path / "b",
+        steps=40_000,
+        callback=unchecked,
+        settings={"checks": 0},
+        **QUIET,
+    )
+    assert len(rows(tmp_path / "a/checks.csv")) > 4 and not rows(tmp_path / "b/checks.csv")
+    assert th.equal(checked.weights, unchecked.weights)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "steps", "verdict", "words"),
+    [("downlink-busy", 64, "worse", "It LOSES to"), ("downlink-mixed", 300_000, "better", "It beats")],
+)
+def test_train_ends_by_saying_how_it_stands(tmp_path, capsys, scenario, steps, verdict, words):
+    assert main(["train", scenario, "--agent=cppo", f"--steps={steps}", f"--out={tmp_path}"]) == 0
+    manifest = json.loads((tmp_path / "training.json").read_text())
+    standing = manifest["standing"]
+    assert f"{words} the best baseline, {standing['baseline']}:" in capsys.readouterr().out
+    low, high = standing["cost_difference_ci95"]
+    assert standing["verdict"] == verdict
+    assert low < standing["cost"] - standing["baseline_cost"] < high
+    assert manifest["baselines"][standing["baseline"]] < 1.2 * min(manifest["baselines"].values())
