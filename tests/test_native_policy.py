@@ -206,8 +206,8 @@ def test_only_the_tuned_networks_are_built_in(downlink):
     assert is_built_in("downlink", "shared")
     assert is_built_in("streams", "shared-actor")
     assert not is_built_in("streams", "sharma")
-    with pytest.raises(UserError, match="no built-in network 'places'"):
-        NativeNetwork(downlink, "places", 8)
+    with pytest.raises(UserError, match="no built-in network 'mlp'"):
+        NativeNetwork(downlink, "mlp", 8)
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ ENV_OPTIONS = {"pool", "overrides", "stack", *inspect.signature(Worlds).paramete
 }
 # Each user or stream of each world takes memory in the simulator, so a preset plays no more than this.
 MOST_LINKS = 65_536
-STEPS_A_LOG = 256
+STEPS_A_LOG = 64
 
 
 class Policy(BasePolicy):

@@ -1,5 +1,6 @@
 """The callback that holds training to its budget, and keeps the curve and the checkpoint up to date."""
 
+import math
 import time
 from typing import Any
 
@@ -105,11 +106,16 @@ class Recorder(BaseCallback):
 
     def _count(self) -> None:
         batch = self.agent.scheduling_env.batch
-        counted = self._counted if "loads" in self.agent.lessons else slice(None)
+        counted, finished = self._counted if "loads" in self.agent.lessons else slice(None), batch.finished
+        if self.budget.unit == "episodes" and len(batch.terminated) > self.agent.n_envs and len(finished):
+            # A lone world's steps come many at once, and those past the budget teach nothing.
+            finished = finished[: math.ceil(self.budget.amount) - self.episodes]
+            if self.episodes + len(finished) >= self.budget.amount:
+                counted = slice(np.flatnonzero(batch.terminated)[len(finished) - 1] + 1)
         self._since_point += batch.settled[counted].sum(axis=0), batch.missed[counted].sum(axis=0)
-        if len(batch.finished):
-            worlds = batch.finished["world"]
-            listed = batch.finished[self._counted[worlds] & ~self._advised[worlds]]
+        if len(finished):
+            worlds = finished["world"]
+            listed = finished[self._counted[worlds] & ~self._advised[worlds]]
             self._advised[worlds] = False
             now = self.agent.num_timesteps, round(self.seconds, 3)
             self._episode_rows += [(*now, *row) for row in listed[list(EPISODE_FIELDS)].tolist()]
