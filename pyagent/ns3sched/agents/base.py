@@ -157,9 +157,8 @@ class Agent(BaseAlgorithm):
         )
         if not (worlds := changes.get("worlds")):
             # The preset's number of worlds depends on the layout, which only a simulator can tell.
-            with Worlds(
-                scenario, **{name: options.get(name) for name in ("simulator", "timeout", "wide")}
-            ) as probe:
+            alike: dict[str, Any] = {name: options.get(name) for name in ("simulator", "timeout", "wide")}
+            with Worlds(scenario, **alike) as probe:
                 most = min(probe.most_worlds, max(MOST_LINKS // max(probe.layout.links, 1), 1))
                 worlds = min(self._resolve(probe.layout, changes).worlds, most)
         env = make_sb3_env(scenario, worlds, **options)

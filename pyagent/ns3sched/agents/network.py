@@ -73,8 +73,8 @@ class Network(nn.Module):
     def reweigh(self, weights: np.ndarray) -> None:
         """Called when the rewards begin to weigh the classes so. A network with an outlook must follow."""
 
-    def holding(self, features: Features, slots: np.ndarray) -> np.ndarray | float:
-        """What the setting ``holding_cost`` charges for: about 1 a packet while the queues are full."""
+    def backlog(self, features: Features) -> np.ndarray | float:
+        """A guess at the misses that the queued work will cause, for the setting ``work_price``."""
         return 0
 
     def forward(self, features: Features) -> tuple[th.Tensor, th.Tensor]:

@@ -117,8 +117,10 @@ class Player:
         imagined = before.by_choice(batch.counterfactual_rewards[entries])
         if self._own_rewards:
             rewards = (rewards + (after.outlook * goes_on - before.outlook)) * self._scale
-            if settings.holding_cost:
-                rewards -= settings.holding_cost * self.network.holding(before, slots)
+            if settings.work_price:
+                rewards += settings.work_price * (
+                    self.network.backlog(before) - self.network.backlog(after) * goes_on
+                )
         if self._scale != 1:
             imagined = imagined * self._scale
         discounts = gamma ** (slots if settings.discount_by_time else 1) * goes_on

@@ -30,7 +30,7 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
     :param imitation: the share of the budget over which the best baseline's advice fades from 1 to ``anchor``
     :param anchor: what the advice counts for after that. Where rewards say little, it keeps the policy from
         wandering off
-    :param holding_cost: a charge, in training only, for the work that waits in the queues
+    :param work_price: in training, pays for each fall in the network's ``backlog``, and charges for each rise
     :param extra_load: where misses are rare, half the worlds get a load that is higher by up to this share
     :param stagger: begin the worlds at different points of their first episodes
     :param checks: how often ``train`` plays the policy aside, to keep the best
@@ -47,7 +47,7 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
     max_grad_norm: float = Field(ge=0)
     imitation: Share = 0.0
     anchor: Share = 0.0
-    holding_cost: float = Field(0.0, ge=0, le=100)
+    work_price: float = Field(0.0, ge=0, le=100)
     extra_load: float = Field(0.0, ge=0, le=10)
     stagger: bool = False
     checks: int = Field(0, ge=0, le=1000)

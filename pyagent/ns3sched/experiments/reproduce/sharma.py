@@ -89,9 +89,23 @@ def learning(result: SweepResult, caption: str) -> list[Table]:
         }
         for name, gain in gains.items()
     ]
+    by_seed = {f"{name}, training": curves[:, first:].mean(axis=1) for name, curves in steady.items()}
+    by_seed |= {
+        f"{name}, test": missed_percent(result, cells_of(result, name)).mean(axis=1) for name in steady
+    }
+    seeds: list[dict[str, Any]] = [
+        {"seed": str(cell.seed), **{name: round(float(each[index]), 2) for name, each in by_seed.items()}}
+        for index, cell in enumerate(cells["ddqn"])
+    ]
+    seeds.append(
+        {"seed": "median", **{name: round(float(np.median(each)), 2) for name, each in by_seed.items()}}
+    )
     span = f"windows {first + 1} to {windows}"
     return [
         Table("figure-3", f"Figure 3: dropped in training {span}, and in test episodes", rates),
+        Table(
+            "figure-3-seeds", "Figure 3: the same for each seed, since one that fails moves a mean far", seeds
+        ),
         Table("figure-3-pairs", f"Figure 3: fewer drops in training {span}, paired by seed", pairs),
     ]
 

@@ -23,7 +23,7 @@ LEAST_WORLDS, MOST_WORLDS = 128, 512
 PACKETS_A_STEP = 4096
 # Beyond so many queued packets, most of a step's time goes on them, and the budget shrinks to match.
 LONG_QUEUE = 100
-# Where a packet can wait for so many others, misses come too late to teach a Q-learner by themselves.
+# Where a packet can wait for so many others, misses come too late to show what airtime is worth.
 LONG_WAIT = 25
 
 
@@ -38,8 +38,8 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
 
 def dqn_settings(layout: Layout) -> dict[str, Any]:
     settings = _every_agent(layout, 2_000_000) | {"worlds": 512, "learning_rate": 0.003, "return_steps": 5}
-    if _mean_wait(layout) > LONG_WAIT * service_slots(layout):
-        settings |= {"worlds": 256, "holding_cost": 0.3, "gamma": _gamma(layout, waits=0.75)}
+    if _waits_long(layout):
+        settings |= {"worlds": 256, "gamma": _gamma(layout, waits=0.75)}
     else:
         settings["anchor"] = 0.003  # more would hold it to the rule where that is only a little worse
     return settings
@@ -52,6 +52,7 @@ def _every_agent(layout: Layout, steps: int) -> dict[str, Any]:
         "network": _network(layout),
         "gamma": _gamma(layout, waits=3),
         "extra_load": 0.15,
+        "work_price": float(_waits_long(layout)),
     }
 
 
@@ -83,6 +84,10 @@ def _arrivals_a_slot(layout: Layout) -> np.ndarray:
 
 def _mean_wait(layout: Layout) -> float:
     return float(np.average(_longest_waits(layout), weights=_arrivals_a_slot(layout)))
+
+
+def _waits_long(layout: Layout) -> bool:
+    return _mean_wait(layout) > LONG_WAIT * service_slots(layout)
 
 
 def _queued(layout: Layout) -> float:

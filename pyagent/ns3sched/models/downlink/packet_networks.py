@@ -9,8 +9,6 @@ from ns3sched.models.downlink.learning import service_slots
 
 # The place in the summary of asinh(the queued airtime over the mean deadline).
 WORK = 1
-# A longer step is mostly idle time, after the queue has emptied.
-MOST_SERVICES_A_STEP = 8
 
 
 class ClassNetwork(RowNetwork):
@@ -27,11 +25,15 @@ class ShortlistNetwork(RowNetwork):
 
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
-        self._service_slots = service_slots(layout)
+        deadline = np.average(
+            layout.constants["mean_deadline_slots"], weights=layout.constants["mean_rate_pps"]
+        )
+        self._packets_a_deadline = max(float(deadline), 1) / service_slots(layout)
 
-    def holding(self, features: Features, slots: np.ndarray) -> np.ndarray:
-        services = np.minimum(slots / self._service_slots, MOST_SERVICES_A_STEP)
-        return np.sinh(features.summary[:, WORK]) * services
+    def backlog(self, features: Features) -> np.ndarray:
+        """One more packet costs the square of how much of a deadline the queue fills, and at most one miss."""
+        full = np.sinh(features.summary[:, WORK])
+        return (np.minimum(full, 1) ** 3 / 3 + np.maximum(full - 1, 0)) * self._packets_a_deadline
 
 
 class ShortlistClassNetwork(ShortlistNetwork):
