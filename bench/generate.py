@@ -142,8 +142,17 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=30)
     args = parser.parse_args()
     args.out.mkdir(parents=True)
-    for number in range(args.first, args.first + args.count):
-        (args.out / f"g{number}.toml").write_text(tomli_w.dumps(generate(number)))
+    names = {number: f"g{number}.toml" for number in range(args.first, args.first + args.count)}
+    for number, name in names.items():
+        (args.out / name).write_text(tomli_w.dumps(generate(number)))
+    sweep = {
+        "scenarios": list(names.values()),
+        "agents": ["cppo"],
+        "tune": True,
+        "seeds": [2027, 2028, 2029],
+        "episodes": 100,
+    }
+    (args.out / "sweep.toml").write_text(tomli_w.dumps(sweep))
 
 
 if __name__ == "__main__":

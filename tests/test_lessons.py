@@ -2,9 +2,11 @@
 
 import csv
 import json
+import zlib
 from contextlib import closing
 
 import numpy as np
+import polars as pl
 import pytest
 import torch as th
 from stable_baselines3.common.callbacks import BaseCallback
@@ -14,7 +16,9 @@ from ns3sched.agents import CPPO
 from ns3sched.agents.training import train
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.cli import main
+from ns3sched.errors import SimulatorError
 from ns3sched.experiments.played import trial
+from ns3sched.native_policy import NativeNetwork
 from ns3sched.scenario import load_scenario
 from ns3sched.training.curve import read_curve
 
@@ -76,6 +80,34 @@ def test_a_head_start_moves_only_the_first_episode_on():
         assert worlds.layout.field(batch.observations, "progress").max() < 0.05
 
 
+@pytest.mark.parametrize(
+    ("count", "network", "weights", "draws", "message"),
+    [
+        (1, "shortlist", 7, 5, "all of a network's weights"),
+        (2, "places", 900, 5, "in a lone world"),
+        (1, "places", 900, 70_000, "malformed"),
+        (1, "mlp", 900, 5, "no built-in network 'mlp'"),
+    ],
+)
+def test_a_malformed_exploration_is_refused(count, network, weights, draws, message):
+    with Worlds(load_scenario("downlink-paper"), count) as worlds:
+        worlds.start(0, "train", autoreset=True)
+        with pytest.raises(SimulatorError, match=message):
+            worlds.explore(network, 8, bytes(4 * weights), [0.5] * draws)
+
+
+def test_an_exploration_by_a_network_without_opinions_picks_by_its_draws():
+    with Worlds(load_scenario("downlink-paper")) as worlds:
+        worlds.start(0, "train", autoreset=True)
+        weights = bytes(4 * (81 * 8 + 9 * 8 + 9 * 20))
+        assert worlds.explore("places", 8, weights, [0, 0.07, 0.51, 0.999]).actions[1:].tolist() == [
+            1,
+            2,
+            11,
+            20,
+        ]
+
+
 def test_an_agent_sees_past_the_visible_packets_of_a_dead_link():
     agent = CPPO(BLOCKED, seed=0, settings={"worlds": 32, "n_steps": 8, "batch_size": 128, "anchor": 1})
     with closing(agent.env):
@@ -87,6 +119,75 @@ def test_an_agent_sees_past_the_visible_packets_of_a_dead_link():
 
     ours, rule, from_python = ns3sched.evaluate(BLOCKED, [agent, "edf", blind], episodes=8)["miss_rate"]
     assert ours < 1.1 * rule < from_python
+
+
+def test_a_long_queue_is_played_alike_in_cpp_and_python_and_replays(tmp_path):
+    scenario = load_scenario(BLOCKED, {"packets": 600, "users.0.p_bad_to_good": 0.002})
+    agent = CPPO(scenario, seed=0, settings={"worlds": 2})
+    agent.env.close()
+    th.nn.init.normal_(agent.network.send_head.weight)
+    agent.network.wait_head.bias.data.fill_(-50)
+    agent.save(tmp_path / "agent")
+    with Worlds(scenario, 4, wide=True) as worlds:
+        in_python = trial(worlds, agent.policy_for(worlds.layout), 0, 4).rows["on_time"]
+    options = {"episodes": 4, "pool": "train", "per_episode": True, "trace": tmp_path / "trace"}
+    assert (
+        ns3sched.evaluate(scenario, {"agent": tmp_path / "agent"}, **options)["on_time"].to_list()
+        == in_python.tolist()
+    )
+    far = (
+        pl.read_parquet(tmp_path / "trace/decisions.parquet").filter(pl.col("action") > 64).row(0, named=True)
+    )
+    assert (
+        main(
+            [
+                "whatif",
+                str(tmp_path / "trace"),
+                "--policy=agent",
+                f"--episode={far['episode']}",
+                f"--packet={far['packet']}",
+                "--replays=4",
+            ]
+        )
+        == 0
+    )
+
+
+@pytest.mark.parametrize(("network", "crc"), [("shortlist", 655348579), ("shortlist-classes", 1337926399)])
+def test_a_shortlists_inputs_stay_what_stored_weights_were_trained_on(network, crc):
+    with Worlds(load_scenario("downlink-mixed", {"load": 12}), 4, wide=True) as worlds:
+        batch = worlds.start(0, "train", adviser="edf", head_starts=[0, 100, 200, 300])
+        encoded = NativeNetwork(worlds.layout, network, 8).encode(batch.headers, batch.rows, batch.row_counts)
+    assert encoded.counts.max() <= 12 < batch.row_counts.max()
+    assert zlib.crc32(b"".join(each.tobytes() for each in encoded)) == crc
+
+
+def test_an_agents_own_environment_is_the_plain_scenario_for_whoever_else_resets_it():
+    agent = CPPO("downlink-paper", seed=0, overrides={"packets": 100}, settings={"worlds": 16})
+    with closing(agent.env):
+        agent.learn(20_000, lambda *_: False)
+        assert max(agent.lessons["loads"]) > 1 and agent.advice_share() > 0
+        with closing(ns3sched.make_sb3_env(agent.scheduling_env.scenario, 16, seed=0)) as plain:
+            plain.first_episode = 16
+            assert np.array_equal(agent.env.reset(), plain.reset())
+        assert agent.advice_share() == 0
+        assert agent.learn(20_000, lambda *_: False).advice_share() > 0
+
+
+def test_the_price_of_work_changes_an_episodes_total_by_a_constant():
+    def total(price):
+        agent = CPPO(BLOCKED, seed=0, overrides={"packets": 300}, settings={"worlds": 1, "work_price": price})
+        with closing(agent.env):
+            agent.env.reset()
+            first, steps = agent.network.backlog(agent.player.features())[0], []
+            while not (steps and steps[-1].discounts[0] == 0):
+                steps.append(agent.player.step(np.array([len(steps) % 3 // 2]), 0.99))
+        rewards = np.concatenate([step.rewards for step in steps])
+        return rewards.sum() - price * first, rewards
+
+    (priced, with_price), (plain, without) = total(1.0), total(0.0)
+    assert priced == pytest.approx(plain, abs=1e-2)
+    assert abs(with_price - without).max() > 0.05
 
 
 def test_fewer_visible_packets_than_the_default_bind_our_agents_too():

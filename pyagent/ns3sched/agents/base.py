@@ -200,8 +200,9 @@ class Agent(BaseAlgorithm):
         if self._simulator is not None and self._last_obs is None:
             worlds, seed = self.scheduling_env.worlds, self.seed or 0
             self.lessons = plan_lessons(worlds, self.settings, total_timesteps, seed, self._simulator)
-            self.scheduling_env.variations = self.lessons
-        self.player.advised = False
+        # Only for the reset that learning may begin with: whoever else resets gets the scenario as it is.
+        resets = self._last_obs is None or (args[2:] or [options.get("reset_num_timesteps", True)])[0]
+        self.scheduling_env.lessons, self.player.advised = self.lessons if resets else {}, False
         with one_thread():
             super().learn(total_timesteps, callback, *args, **options)  # type: ignore[safe-super]
         if len(self.scheduling_env.batch.rewards) > self.n_envs:
@@ -210,7 +211,7 @@ class Agent(BaseAlgorithm):
 
     def advice_share(self) -> float:
         """How much the adviser still counts, from 1 down to 0."""
-        if not self.settings.imitation or self.lessons.get("adviser") in (None, "random"):
+        if not self.settings.imitation or self.scheduling_env.worlds.adviser in ("", "random"):
             return 0
         return max(1 - (1 - self.budget_left()) / self.settings.imitation, self.settings.anchor)
 

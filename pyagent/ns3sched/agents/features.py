@@ -90,10 +90,11 @@ class Features:
 
     def for_agent(self, actions: np.ndarray) -> np.ndarray:
         """The reverse, with -1 for an action that the agent may not choose."""
-        choices = np.arange(self.allowed.shape[1]) if self.choices is None else self.choices
-        matches = (choices == actions[:, None]) & self.allowed
-        own = matches.argmax(axis=1)
-        return np.where(of_actions(matches, own), own, -1)
+        if self.choices is None:
+            own = np.minimum(actions, self.allowed.shape[1] - 1).astype(np.int64)
+        else:
+            own = (self.choices == actions[:, None]).argmax(axis=1)
+        return np.where((self.for_simulator(own) == actions) & of_actions(self.allowed, own), own, -1)
 
     def by_choice(self, table: np.ndarray) -> np.ndarray:
         """From a column for each of the simulator's actions to one for each of the agent's."""

@@ -41,10 +41,10 @@ class Keeper(BaseCallback):
 
     def state(self) -> dict[str, th.Tensor]:
         """What it adds to a checkpoint."""
-        if self.kept_step is None:
-            return {}
-        numbers = th.tensor([self._packets, self.kept_step, *self._least_costs], dtype=th.float64)
-        return {"checks": numbers, **{f"best.{name}": each for name, each in self._best.items()}}
+        state = {f"best.{name}": each for name, each in self._best.items()}
+        if self.kept_step is not None:
+            state["checks"] = th.tensor([self._packets, self.kept_step, *self._least_costs], dtype=th.float64)
+        return state
 
     def restore(self, tensors: Tensors) -> None:
         """Take back what :meth:`state` gave."""

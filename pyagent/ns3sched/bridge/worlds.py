@@ -100,6 +100,11 @@ class Worlds:
         """The simulators' process ids; None for one that the user started."""
         return self._group.pids
 
+    @property
+    def adviser(self) -> str:
+        """That of the last start, if it had one."""
+        return self._plan.adviser if self._plan else ""
+
     def start(
         self,
         seed: int,
@@ -160,9 +165,16 @@ class Worlds:
         )
         return self._begin(plan, first + spacing * np.arange(self.count), interventions or [])
 
-    def next_episodes(self, *, counterfactuals: bool = True) -> Batch:
-        """Begin each world's next episode, even after a crash, a timeout or Ctrl-C."""
-        if self._group.settle() or not self._observed or self._plan.counterfactuals != counterfactuals:
+    def next_episodes(self, *, counterfactuals: bool = True, **lessons: Any) -> Batch:
+        """Begin each world's next episode, even after a crash, a timeout or Ctrl-C.
+
+        :param lessons: ``adviser``, ``loads`` and ``head_starts``, which do not outlast their own start
+        """
+        differs = self._plan.counterfactuals != counterfactuals or lessons or self.adviser or self._plan.loads
+        if self._group.settle() or not self._observed or differs:
+            for name in ("adviser", "loads", "head_starts"):
+                self._plan.ClearField(name)
+            self._plan.MergeFrom(messages.Start(**lessons))
             self._plan.counterfactuals = counterfactuals
             return self._begin(self._plan, self._playing + self.count, [])
         self._playing += self.count

@@ -58,13 +58,13 @@ class Episodes:
         options: Mapping[str, Any] | None,
         *,
         counterfactuals: bool = True,
-        **variations: Any,
+        **lessons: Any,
     ) -> Batch:
         """Begin a seed's first episodes, or those from ``options["episode"]``, or else each world's next."""
         if unknown := set(options or ()) - {"episode"}:
             raise UserError(f"reset() has no option {unknown.pop()!r}: its one option is 'episode'")
         if seed is None and not options and self._seed is not None:
-            return self.worlds.next_episodes(counterfactuals=counterfactuals)
+            return self.worlds.next_episodes(counterfactuals=counterfactuals, **lessons)
         if seed is None:
             seed = secrets.randbits(32) if self._seed is None else self._seed
         first_episode = options["episode"] if options else 0
@@ -74,7 +74,7 @@ class Episodes:
             first_episode=first_episode,
             autoreset=self._autoreset,
             counterfactuals=counterfactuals,
-            **variations,
+            **lessons,
         )
         self._seed = seed
         return batch

@@ -91,8 +91,8 @@ class SchedulingVecEnv(VecEnv):
         self.counterfactuals = counterfactuals
         self.render_mode = None
         self.first_episode: int | None = None
-        #: More options of ``Worlds.start`` for the next reset.
-        self.variations: dict[str, Any] = {}
+        #: More options of ``Worlds.start``, for the next reset alone.
+        self.lessons: dict[str, Any] = {}
         self._began = time.monotonic()
         super().__init__(n_envs, self._episodes.observation_space, self._episodes.action_space)
         if seed is not None:
@@ -102,11 +102,11 @@ class SchedulingVecEnv(VecEnv):
         """Begin the first episodes of the seed last given to ``seed()``, or else each world's next."""
         options = self._options[0] if self.first_episode is None else {"episode": self.first_episode}
         self.batch = self._episodes.reset(
-            self._seeds[0], options, counterfactuals=self.counterfactuals, **self.variations
+            self._seeds[0], options, counterfactuals=self.counterfactuals, **self.lessons
         )
         self._reset_seeds()
         self._reset_options()
-        self.first_episode, self.variations = None, {}
+        self.first_episode, self.lessons = None, {}
         self.reset_infos = [{"action_mask": mask} for mask in self.batch.masks]
         return self.batch.observations
 

@@ -31,7 +31,7 @@ class ShortlistNetwork(RowNetwork):
         self._packets_a_deadline = max(float(deadline), 1) / service_slots(layout)
 
     def backlog(self, features: Features) -> np.ndarray:
-        """One more packet costs the square of how much of a deadline the queue fills, and at most one miss."""
+        """One more packet costs the square of the share of a deadline that is queued, and at most 1."""
         full = np.sinh(features.summary[:, WORK])
         return (np.minimum(full, 1) ** 3 / 3 + np.maximum(full - 1, 0)) * self._packets_a_deadline
 
