@@ -146,6 +146,9 @@ class Agent(BaseAlgorithm):
         if isinstance(network := changes.get("network"), type):
             changes = changes | {"network": network_class(network, layout.model).setting}
         preset = settings_class(self.name).from_preset(self.name, self.preset, layout)
+        if any(each.target for each in layout.classes):
+            # The baselines know nothing of targets, and an agent that follows one may never meet them.
+            preset = preset.model_copy(update={"imitation": 0.0})
         return preset.for_budget(changes.get("steps", preset.steps)).changed(changes)
 
     def _open(self, source: ScenarioSource, changes: dict[str, Any], **options: Any) -> VecEnv:

@@ -86,13 +86,13 @@ def _print_standing(standing: dict[str, Any]) -> None:
     ours, theirs, name = standing["cost"], standing["baseline_cost"], standing["baseline"]
     decimals = percent_decimals((ours, theirs))
     weighted = (ours, theirs) != (standing["miss_rate"], standing["baseline_miss_rate"])
-    verb, unit = ("costs", " for 100 packets") if weighted else ("misses", "%")
+    verb, unit = ("costs, for every 100,", "") if weighted else ("misses", "%")
     difference = percent(standing["cost_difference_ci95"], decimals, "+")
     verdicts = {"better": "It beats", "level": "It cannot be told apart from", "worse": "It LOSES to"}
     print(
         f"{verdicts[standing['verdict']]} the best baseline, {name}: on {standing['packets']:,} "
         f"other packets of the training pool it {verb} {percent(ours, decimals)}{unit} against "
-        f"{percent(theirs, decimals)} (a difference of {difference}, at 95% confidence)."
+        f"{percent(theirs, decimals)}{unit} (a difference of {difference}, at 95% confidence)."
     )
     if standing["verdict"] == "worse":
         print("A larger budget may mend that: add --resume, with more --steps or --seconds.")

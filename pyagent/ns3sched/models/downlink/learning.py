@@ -23,6 +23,7 @@ LEAST_WORLDS, MOST_WORLDS = 128, 512
 PACKETS_A_STEP = 4096
 # Beyond so many queued packets, most of a step's time goes on them, and the budget shrinks to match.
 LONG_QUEUE = 100
+FEW_ROWS = 64
 # Where a packet can wait for so many others, misses come too late to show what airtime is worth.
 LONG_WAIT = 25
 
@@ -57,7 +58,11 @@ def _every_agent(layout: Layout, steps: int) -> dict[str, Any]:
 
 
 def _network(layout: Layout) -> str:
-    return "shortlist-classes" if any(field.name == "class" for field in layout.row_fields) else "shortlist"
+    classes = any(field.name == "class" for field in layout.row_fields)
+    # Late packets that stay take up places, and a shortlist hides most of them.
+    if layout.constants["send_late"] and layout.rows <= FEW_ROWS:
+        return "classes" if classes else "shared"
+    return "shortlist-classes" if classes else "shortlist"
 
 
 def service_slots(layout: Layout) -> float:
