@@ -24,6 +24,8 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
     worlds = min(max(ACTIONS_A_STEP // layout.actions, LEAST_WORLDS), MOST_WORLDS)
     # Most slots decide little, so an update needs more of them than on the downlink.
     sizes = {"steps": 32_000 * worlds, "worlds": worlds, "n_steps": 32, "batch_size": 4 * worlds}
+    # The rules are far from the best here, and would hold it back.
+    sizes["anchor"] = 0
     return sizes | {"network": "shared-actor", "extra_load": 1.0, "gamma": _gamma(layout, deadlines=1.5)}
 
 
