@@ -247,7 +247,8 @@ WorldGroup::Explore(const ns3sched::Exploration& exploration, ns3sched::Batch& b
     }
     if (!m_explorer || m_explorer->network != exploration.network())
     {
-        m_explorer = {exploration.network(), {kind, m_builder.GetLayout()}};
+        m_explorer = std::make_unique<Explorer>(
+            Explorer{exploration.network(), {kind, m_builder.GetLayout()}});
     }
     const policy::Weights weights = policy::UnpackWeights(shapes, m_networkWeights.data());
 

@@ -8,7 +8,6 @@
 #include "ns3/action-scorer.h"
 
 #include <deque>
-#include <optional>
 
 namespace ns3::sched
 {
@@ -59,7 +58,7 @@ class WorldGroup
     ns3sched::Start m_start;
     Plan m_plan;
     std::vector<uint64_t> m_episodes;
-    std::optional<Explorer> m_explorer;
+    std::unique_ptr<Explorer> m_explorer;
 
     std::vector<int32_t> m_actions;
     std::vector<double> m_weights;
