@@ -6,6 +6,8 @@
 #include "raw-array.h"
 #include "world-group.h"
 
+#include <optional>
+
 namespace ns3::sched
 {
 namespace
