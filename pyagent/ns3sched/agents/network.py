@@ -38,6 +38,8 @@ class Network(nn.Module):
     setting: ClassVar[str] = "ns3sched.agents:Network"
     #: Whether it picks the rows that it scores, so that it gains from being shown a whole queue.
     shortlists: ClassVar[bool] = False
+    #: Whether action 0 is waiting, against any number of actions that may be alike.
+    waits: ClassVar[bool] = False
     value_head: nn.Linear
 
     def __init_subclass__(cls, **keywords: Any) -> None:
@@ -126,7 +128,7 @@ class BuiltInNetwork(Network):
 
     native_name: ClassVar[str] = "shared"
 
-    #: Whether the simulator's copy scores actions as this one does.
+    #: Whether a softmax of the scores of the simulator's copy is the policy that explores.
     explores_alone: ClassVar[bool] = True
 
     def __init__(self, layout: Layout, width: int) -> None:

@@ -99,7 +99,7 @@ class Player:
         met = network.encode(batch)
         self._batch = self.inner.batch = batch
         before, self._features = met.part(0, steps), met.part(steps, steps + 1)
-        actions = batch.actions[1:] if met.choices is None else before.for_agent(batch.actions[1:])
+        actions = batch.actions[1:]
         step = self._shaped(before, actions, batch.rewards[1:], met.part(1, steps + 1), gamma, slice(1, None))
         return step, met
 

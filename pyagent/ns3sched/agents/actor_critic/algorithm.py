@@ -9,6 +9,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 from stable_baselines3.common.utils import FloatSchedule, explained_variance
 
 from ns3sched.agents.actor_critic.objective import Objective
+from ns3sched.agents.actor_critic.odds import Odds
 from ns3sched.agents.actor_critic.rollout import Rollout
 from ns3sched.agents.actor_critic.settings import ActorCriticSettings
 from ns3sched.agents.base import Agent, Policy
@@ -35,10 +36,14 @@ class ActorCritic(Agent, MaskablePPO):  # type: ignore[misc]
         self.clip_range = FloatSchedule(self.clip_range)
         self.scheduling_env.counterfactuals |= self.settings.counterfactual != "none"
 
+    def odds(self, scores: np.ndarray) -> Odds:
+        """The policy that explores."""
+        return Odds(scores, paired=self.network.waits)
+
     def explore(self, features: Features) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Actions drawn from the softmax of the scores, that softmax, and the network's values."""
+        """Actions drawn at the odds of the scores, their probabilities, and the network's values."""
         scores, values = self.network.evaluate(features)
-        probabilities = th.from_numpy(scores).softmax(dim=1).numpy()
+        probabilities = self.odds(scores).probabilities()
         return sample(probabilities), probabilities, values
 
     def collect_rollouts(  # type: ignore[override]
@@ -79,7 +84,7 @@ class ActorCritic(Agent, MaskablePPO):  # type: ignore[misc]
             if not self.count_steps(len(step.actions), callback):
                 return None
             scores, values = self.network.evaluate(met)
-            rollout.add(step, th.from_numpy(scores[:-1]).softmax(dim=1).numpy(), values[:-1])
+            rollout.add(step, self.odds(scores[:-1]).probabilities(), values[:-1])
         return values[-1:]
 
     def train(self) -> None:
@@ -95,9 +100,10 @@ class ActorCritic(Agent, MaskablePPO):  # type: ignore[misc]
         for _ in range(self.n_epochs):
             for batch in rollout.minibatches(self.batch_size):
                 scores, values, backward = self.network.differentiable(batch.features)
-                objective = Objective(batch, scores, values, clip_range)
+                odds = self.odds(scores)
+                objective = Objective(batch, odds.logits, values, clip_range)
                 backward(
-                    objective.score_slopes(entropy_weight, advice_weight),
+                    odds.score_slopes(objective.score_slopes(entropy_weight, advice_weight)),
                     self.vf_coef * objective.value_slopes(),
                 )
                 if not self.policy.optimizer.descend(learning_rate, self.max_grad_norm):
