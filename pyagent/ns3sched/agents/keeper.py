@@ -83,8 +83,7 @@ class Keeper(BaseCallback):
         return packets if packets >= LEAST_PACKETS else 0
 
     def _check(self) -> Played:
-        with self.trials.worlds(self._packets) as worlds:
-            played = self.trials.play(worlds, CHOOSING, self._packets)
+        played = self.trials.play(self.trials.worlds(self._packets), CHOOSING, self._packets)
         self.checked.append((self.agent.num_timesteps, int(played.rows["offered"].sum()), played.missed))
         if self._keeps(played):
             self._best = {name: each.clone() for name, each in self.agent.network.state_dict().items()}

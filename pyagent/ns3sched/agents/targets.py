@@ -46,8 +46,7 @@ class TargetSeeker(Keeper):
 
     def verdict(self) -> list[dict[str, Any]]:
         """The classes' figures on episodes that had no part in choosing the policy, and the weights found."""
-        with self.trials.worlds(self._packets) as worlds:
-            classes = self.trials.play(worlds, JUDGING, self._packets).score().classes
+        classes = self.trials.play(self.trials.worlds(self._packets), JUDGING, self._packets).score().classes
         return [each | {"weight_found": weight} for each, weight in zip(classes, self.weights, strict=True)]
 
     def _on_training_start(self) -> None:

@@ -114,7 +114,7 @@ def train(
             stack.enter_context(_emptied_if_nothing_is_learned(folder))
         from ns3sched.agents.trials import Trials
 
-        trials = Trials(learner, worlds_options)
+        trials = stack.enter_context(closing(Trials(learner, worlds_options)))
         keeper = _keeper(trials)
         if resuming and folder.checkpoint_path.exists():
             checkpoint = learner.restore(folder, recorded)

@@ -1,13 +1,11 @@
 """How a trained agent stands against the baselines."""
 
-from contextlib import nullcontext
 from typing import Any
 
 from ns3sched.agents.trials import JUDGING, Trials
 from ns3sched.experiments.comparison import against
 from ns3sched.experiments.played import Played
-from ns3sched.experiments.tuning import MOST_PACKETS_A_SURVEY, contenders, ranked_baselines, tuned
-from ns3sched.progress import progress_bar
+from ns3sched.experiments.tuning import MOST_PACKETS_A_SURVEY, all_tuned, contenders, ranked_baselines
 
 # The agent and the best few baselines play this share of the packets that it trained on, within limits.
 SHARE, LEAST_PACKETS, MOST_PACKETS, FINALISTS = 1 / 8, 2000, 500_000, 3
@@ -21,17 +19,11 @@ def judge(trials: Trials, *, tune: bool, progress: bool) -> tuple[dict[str, floa
     # Only an attached simulator is sure to have the model, and its episodes cannot be shortened.
     if trials.attached and own.layout.packets > MOST_PACKETS:
         return {}, None
-    with (
-        nullcontext(own) if trials.attached else trials.worlds(max(packets, MOST_PACKETS_A_SURVEY)) as worlds
-    ):
-        names = []
-        with progress_bar("tuning", len(worlds.layout.baselines), "baselines", show=progress and tune) as bar:
-            for baseline in worlds.layout.baselines:
-                names.append(tuned(worlds, baseline, seed) if tune else baseline)
-                bar.update()
-        ranking = ranked_baselines(worlds, names, seed, MOST_PACKETS_A_SURVEY)
-        finalists = (
-            trials.play_rule(worlds, each, JUDGING, packets) for each in contenders(ranking)[:FINALISTS]
-        )
-        best, ours = min(finalists, key=Played.standing), trials.play(worlds, JUDGING, packets)
+    worlds = own if trials.attached else trials.worlds(max(packets, MOST_PACKETS_A_SURVEY))
+    names = list(worlds.layout.baselines)
+    if tune:
+        names = list(all_tuned(worlds, names, seed, progress=progress).values())
+    ranking = ranked_baselines(worlds, names, seed, MOST_PACKETS_A_SURVEY)
+    finalists = (trials.play(worlds, JUDGING, packets, each) for each in contenders(ranking)[:FINALISTS])
+    best, ours = min(finalists, key=Played.standing), trials.play(worlds, JUDGING, packets)
     return {each.policy: each.miss_rate for each in ranking}, against(ours.score(), best.score())

@@ -18,7 +18,7 @@ from ns3sched.experiments.episode_file import episode_columns, episode_file, ref
 from ns3sched.experiments.played import Played
 from ns3sched.experiments.policies import Policy, resolve_policies
 from ns3sched.experiments.recordings import distinct_episodes, shared_recordings
-from ns3sched.experiments.tuning import tuned
+from ns3sched.experiments.tuning import all_tuned
 from ns3sched.progress import progress_bar
 from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
 
@@ -159,14 +159,14 @@ def play_policies(
 
 def _tuned(policies: list[Policy], worlds: Worlds, seed: int, *, progress: bool) -> list[Policy]:
     """A baseline that goes by its own name gets that of its tuned form, from which it can be played again."""
+    baselines = [policy.act for policy in policies if isinstance(policy.act, str)]
+    forms = all_tuned(worlds, baselines, seed, progress=progress)
     result: list[Policy] = []
-    with progress_bar("tuning", len(policies), "policies", show=progress) as bar:
-        for policy in policies:
-            if isinstance(policy.act, str) and (act := tuned(worlds, policy.act, seed)) != policy.act:
-                free = policy.name == policy.act and all(each.name != act for each in [*policies, *result])
-                policy = Policy(act if free else policy.name, act, act)
-            result.append(policy)
-            bar.update()
+    for policy in policies:
+        if isinstance(policy.act, str) and (act := forms[policy.act]) != policy.act:
+            free = policy.name == policy.act and all(each.name != act for each in [*policies, *result])
+            policy = Policy(act if free else policy.name, act, act)
+        result.append(policy)
     return result
 
 

@@ -1,6 +1,5 @@
 """A policy's episodes, as they finish."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,6 +10,7 @@ from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.experiments.classes import ClassTally, standing
 from ns3sched.experiments.comparison import Score
+from ns3sched.experiments.recordings import distinct_episodes
 
 EPISODE_ROW = np.dtype([*((name, np.int64) for name in (*COUNTS, "decisions")), ("reward", np.float64)])
 
@@ -28,7 +28,7 @@ class Played:
     distinct: float
 
     @classmethod
-    def begin(cls, policy: str, layout: Layout, episodes: int, distinct: float = math.inf) -> Self:
+    def begin(cls, policy: str, layout: Layout, episodes: int, distinct: float) -> Self:
         return cls(policy, np.zeros(episodes, EPISODE_ROW), ClassTally(layout, episodes), distinct)
 
     def add(self, batch: Batch) -> None:
@@ -54,7 +54,8 @@ class Played:
 
 def trial(worlds: Worlds, policy: Any, seed: int, episodes: int, load: float = 1) -> Played:
     """Episodes of the training pool, under anything that ``Worlds.play`` takes."""
-    played = Played.begin(policy if isinstance(policy, str) else "agent", worlds.layout, episodes)
+    name = policy if isinstance(policy, str) else "agent"
+    played = Played.begin(name, worlds.layout, episodes, distinct_episodes(worlds.scenario, "train"))
     for batch in worlds.play(policy, seed, "train", episodes=episodes, loads=[load] * worlds.count):
         played.add(batch)
     return played

@@ -2,13 +2,14 @@
 
 import functools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import product, zip_longest
 
 from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.errors import UserError
 from ns3sched.experiments.played import Played, trial
+from ns3sched.progress import progress_bar
 from ns3sched.scenario import Scenario, load_scenario
 
 # Attributes are times in slots, or exponents: each is tried over this whole range, and then more finely.
@@ -48,6 +49,16 @@ def episodes_to_judge(layout: Layout) -> int:
     strictest = max(each.target or 0 for each in layout.classes)
     packets = min(max(ALLOWED_MISSES / (1 - strictest), LEAST_PACKETS), MOST_PACKETS)
     return math.ceil(packets / layout.packets)
+
+
+def all_tuned(worlds: Worlds, baselines: Sequence[str], seed: int, *, progress: bool) -> dict[str, str]:
+    """Each baseline's tuned form."""
+    forms = {}
+    with progress_bar("tuning", len(baselines), "baselines", show=progress) as bar:
+        for baseline in baselines:
+            forms[baseline] = tuned(worlds, baseline, seed)
+            bar.update()
+    return forms
 
 
 def tuned(worlds: Worlds, baseline: str, seed: int) -> str:
