@@ -61,6 +61,8 @@ def test_roy_and_gross_tables_come_from_the_cells_and_state_their_budget(reprodu
         success = [100 * int(episode["on_time"]) / 8 for episode in csv.DictReader(trained.splitlines())]
         assert row["variance"] == pytest.approx(statistics.variance(success))
     assert [row["case"] for row in parts["users"]["tables"]["figure-3"]] == ["2 users", "4 users", "8 users"]
+    two, _, eight = parts["users"]["tables"]["figure-3-training"]
+    assert eight["cppo - its first case"] == pytest.approx(eight["cppo"] - two["cppo"])
 
     # Had a cell been played again, its CPU time would differ.
     assert reproduce("counterfactual", "--part", "tables") == {"tables": parts["tables"]}

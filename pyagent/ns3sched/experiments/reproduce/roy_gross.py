@@ -21,7 +21,8 @@ from ns3sched.experiments.sweep.run import SweepResult
 
 AGENTS = ("ca2c", "a2c", "cppo", "ppo", "dqn")
 PLAIN = {"ca2c": "a2c", "cppo": "ppo"}
-EARLY_EPISODES = 100
+# The paper's agents converge within the first number, and its Figure 2a shows the second.
+LEARNING_EPISODES, EARLY_EPISODES = 20, 100
 
 # The paper's Tables II and III.
 PUBLISHED: dict[str, dict[str, float]] = {
@@ -63,10 +64,14 @@ def channels(result: SweepResult, caption: str) -> list[Table]:
     return _along_grid(result, "figure-4", caption, "good to bad {}, bad to good {}", *keys)
 
 
+def _late(success: np.ndarray) -> np.ndarray:
+    """The last quarter of each seed's episodes."""
+    return success[:, -max(2, math.ceil(success.shape[1] / 4)) :]
+
+
 def late_variance(success: np.ndarray) -> np.ndarray:
-    """Each seed's variance over the last quarter of its episodes, as the authors' notebook takes it."""
-    count = max(2, math.ceil(success.shape[1] / 4))
-    return np.asarray(success[:, -count:].var(axis=1, ddof=1))
+    """Each seed's, as the authors' notebook takes it."""
+    return np.asarray(_late(success).var(axis=1, ddof=1))
 
 
 def percent_ahead(success: np.ndarray, other: np.ndarray) -> np.ndarray:
@@ -99,6 +104,9 @@ def _pairs(training: dict[str, np.ndarray], tested: dict[str, np.ndarray]) -> Ta
             "ahead %": percent_interval(percent_ahead(training[agent], training[plain])),
             "behind %": percent_interval(percent_ahead(training[plain], training[agent])),
             "variance": mean_interval(late_variance(training[agent]) - late_variance(training[plain])),
+            "early training, points": mean_interval(
+                (training[agent] - training[plain])[:, :LEARNING_EPISODES].mean(axis=1)
+            ),
             "training, points": mean_interval((training[agent] - training[plain]).mean(axis=1)),
             "test, points": mean_interval(tested[agent] - tested[plain]),
         }
@@ -124,8 +132,8 @@ def _table_3(tested: dict[str, np.ndarray]) -> Table:
 
 
 def _along_grid(result: SweepResult, name: str, caption: str, title: str, *keys: str) -> list[Table]:
-    places = grid_places(result)
-    rows: list[dict[str, Any]] = []
+    places, rows, training_rows = grid_places(result), [], []
+    first: dict[str, np.ndarray] = {}
     with panels(result.folder, name, len(places), caption=caption, sharey=True) as drawn:
         for axes, place in zip(drawn, places, strict=True):
             cells = {policy: cells_of(result, policy, place) for policy in (*PLAIN, "edf")}
@@ -133,14 +141,23 @@ def _along_grid(result: SweepResult, name: str, caption: str, title: str, *keys:
             training = {agent: 100 - missed_in_training(result, cells[agent]) for agent in PLAIN}
             _draw_training(axes, training, tested["edf"])
             axes.set_title(title.format(*(place[key] for key in keys)))
-            rows.append(
-                {
-                    "case": axes.get_title(),
-                    **{policy: percent_interval(success) for policy, success in tested.items()},
-                    "ca2c - cppo": mean_interval(tested["ca2c"] - tested["cppo"]),
-                }
-            )
-    return [Table(name, f"{name.replace('-', ' ').capitalize()}: % on time in test episodes", rows)]
+            rows.append(_case(axes.get_title(), tested))
+            late = {agent: _late(curves).mean(axis=1) for agent, curves in training.items()}
+            first = first or late
+            changes = {
+                f"{agent} - its first case": mean_interval(late[agent] - first[agent]) for agent in PLAIN
+            }
+            training_rows.append(_case(axes.get_title(), late) | changes)
+    figure = name.replace("-", " ").capitalize()
+    return [
+        Table(name, f"{figure}: % on time in test episodes", rows),
+        Table(f"{name}-training", f"{figure}: % on time in the last quarter of training", training_rows),
+    ]
+
+
+def _case(name: str, success: dict[str, np.ndarray]) -> dict[str, Any]:
+    each = {policy: percent_interval(by_seed) for policy, by_seed in success.items()}
+    return {"case": name, **each, "ca2c - cppo": mean_interval(success["ca2c"] - success["cppo"])}
 
 
 def _draw_training(axes: Axes, success: dict[str, np.ndarray], edf: np.ndarray) -> None:
