@@ -35,8 +35,6 @@ LOSSES = {
 }
 # In packets. Widening gaps beyond this would spend the network on choices that are already plain.
 WIDE_ENOUGH = 1.0
-# In packets. Advice is learnt as a softmax of the scores over this.
-CLEAR_GAP = 0.2
 
 
 class DQN(Agent, sb3.DQN):  # type: ignore[misc]
@@ -140,7 +138,7 @@ class DQN(Agent, sb3.DQN):  # type: ignore[misc]
         score_slopes[np.arange(len(slopes)), batch.actions] += slopes
         if (share := self.advice_share()) and batch.advice is not None:
             advised = np.flatnonzero(batch.advice >= 0)
-            excess = th.from_numpy(scores[advised] / CLEAR_GAP).softmax(dim=1).numpy()
+            excess = th.from_numpy(scores[advised] / self.settings.advice_gap).softmax(dim=1).numpy()
             excess[np.arange(len(advised)), batch.advice[advised]] -= 1
             score_slopes[advised] += excess * (share / len(errors))
         backward(score_slopes, slopes * self.settings.dueling)

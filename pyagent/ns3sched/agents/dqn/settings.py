@@ -17,6 +17,8 @@ class QSettings(Settings, frozen=True):
     :param double: let the network choose the next action, and its target copy value it
     :param dueling: a Q-value is the decision's value plus the action's score, less the mean score
     :param action_gap: advantage learning: take this share of an action's shortfall off its target
+    :param advice_gap: in packets. Advice is learnt as a softmax of the scores over this, so the adviser's
+        action gains a lead of about this size, which a better action then has to overcome
     :param return_steps: rewards in a target before it falls back on the target network
     :param loss: of the TD error
     :param batch_size: transitions in an update
@@ -34,6 +36,7 @@ class QSettings(Settings, frozen=True):
     double: bool
     dueling: bool
     action_gap: Share
+    advice_gap: float = Field(0.2, ge=1e-6, le=100)
     return_steps: int = Field(ge=1, le=1000)
     loss: Literal["squared", "huber"]
     batch_size: int = Field(ge=1, le=2**16)
@@ -129,7 +132,7 @@ _SHARMA: dict[str, Any] = {
     "train_freq": 2,  # about one update a packet
     "gamma": 0.98,
     "learning_starts": 1000,
-    "tau": 0.001,
+    "tau": 0.0002,  # with a faster target, it unlearns its routing once it stops exploring
     "checks": 8,
 }
 

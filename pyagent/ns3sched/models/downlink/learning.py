@@ -42,7 +42,8 @@ def dqn_settings(layout: Layout) -> dict[str, Any]:
     if _waits_long(layout):
         settings |= {"worlds": 256, "gamma": _gamma(layout, waits=0.75)}
     else:
-        settings["anchor"] = 0.003  # more would hold it to the rule where that is only a little worse
+        # More would hold it to the rule where that is only a little worse.
+        settings |= {"anchor": 0.003, "advice_gap": 0.05}
     return settings
 
 

@@ -18,7 +18,7 @@ PAPER_NETWORKS = dict.fromkeys(("ddqn", "ddqn-per"), "sharma-scaled")
 LEAST_WORLDS, MOST_WORLDS = 16, 512
 # One step's work for the network. Where a decision is more work, fewer worlds keep updates frequent.
 ACTIONS_A_STEP = 2**18
-# The rules are far from the best here, so an anchor would hold an agent back.
+# The rules are far from the best here, so an anchor, or much advice, would hold an agent back.
 _EVERY_AGENT: dict[str, Any] = {"extra_load": 1.0, "anchor": 0.0}
 
 
@@ -26,11 +26,15 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
     worlds = min(max(ACTIONS_A_STEP // layout.actions, LEAST_WORLDS), MOST_WORLDS)
     # Most slots decide little, so an update needs more of them than on the downlink.
     sizes = {"steps": 32_000 * worlds, "worlds": worlds, "n_steps": 32, "batch_size": 4 * worlds}
-    return _EVERY_AGENT | sizes | {"network": "shared-actor", "gamma": _gamma(layout, deadlines=1.5)}
+    return (
+        _EVERY_AGENT
+        | sizes
+        | {"network": "shared-actor", "imitation": 0.03, "gamma": _gamma(layout, deadlines=1.5)}
+    )
 
 
 def dqn_settings(layout: Layout) -> dict[str, Any]:
-    return _EVERY_AGENT | {"network": "shared", "gamma": _gamma(layout, deadlines=2)}
+    return _EVERY_AGENT | {"network": "shared", "advice_gap": 0.02, "gamma": _gamma(layout, deadlines=2)}
 
 
 def _gamma(layout: Layout, deadlines: float) -> float:

@@ -24,6 +24,8 @@ class SharmaNetwork(DenseNetwork):
 
     #: The paper gives no units. These multiply queues in mean packets, standardised |h|, and the arrival.
     scales = (1, 1, 1)
+    #: The queue, in mean packets, whose input is 0.
+    usual_queue = 0.0
 
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
@@ -47,7 +49,9 @@ class SharmaNetwork(DenseNetwork):
     def encode(self, decisions: Decisions) -> Features:
         layout, observations, count = self.layout, decisions.observations, len(decisions.masks)
         of_queues, of_amplitudes, of_arrival = self.scales
-        queues = layout.field(observations, "backlog_kibit") * (self.packets_a_kibit * of_queues)
+        queues = (
+            layout.field(observations, "backlog_kibit") * self.packets_a_kibit - self.usual_queue
+        ) * of_queues
         amplitudes = np.sqrt(layout.field(observations, "gain")) - RAYLEIGH_MEAN
         arrival = layout.field(observations, "arrival_kibit")[:, None] * (self.packets_a_kibit * of_arrival)
         state = np.concatenate((queues, amplitudes * (of_amplitudes / RAYLEIGH_SPREAD), arrival), axis=1)
@@ -69,7 +73,8 @@ class SharmaNetwork(DenseNetwork):
 class ScaledSharmaNetwork(SharmaNetwork):
     """At the paper's learning rates, only large inputs move the Q-values in time."""
 
-    scales = (10, 3, 30)
+    scales = (10, 5, 60)
+    usual_queue = 0.7
 
 
 def _mirror(weight: th.Tensor, *, first: bool) -> None:
