@@ -53,6 +53,8 @@ def test_training_finds_a_weight_at_which_the_target_is_met(scenario, tmp_path, 
     assert ours[0]["miss_rate"] < first["classes"][0][0]["miss_rate"]
     assert [each["target_met"] for each in result.classes] == [None, True]
     assert result.classes[0]["weight_found"] == 1 != result.classes[1]["weight_found"]
+    settings = TrainingFolder(tmp_path / "agent").manifest()["settings"]
+    assert settings["imitation"] == settings["extra_load"] == 0
 
 
 def test_a_target_out_of_reach_is_named_with_its_shortfall_and_the_run_can_go_on(scenario, tmp_path, capsys):

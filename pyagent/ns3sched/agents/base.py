@@ -148,7 +148,8 @@ class Agent(BaseAlgorithm):
         preset = settings_class(self.name).from_preset(self.name, self.preset, layout)
         if any(each.target for each in layout.classes):
             # The baselines know nothing of targets, and an agent that follows one may never meet them.
-            preset = preset.model_copy(update={"imitation": 0.0})
+            # Targets hold at the scenario's own load, and another would need other weights.
+            preset = preset.model_copy(update={"imitation": 0.0, "extra_load": 0.0})
         return preset.for_budget(changes.get("steps", preset.steps)).changed(changes)
 
     def _open(self, source: ScenarioSource, changes: dict[str, Any], **options: Any) -> VecEnv:
