@@ -112,7 +112,7 @@ class Agent(BaseAlgorithm):
         #: For more simulators like the environment's; None unless this agent started that one.
         self._simulator = None
         if opens_env and env_options.get("address") is None:
-            self._simulator = {name: env_options.get(name) for name in ("simulator", "timeout")}
+            self._simulator = {name: env_options.get(name) for name in ("simulator", "timeout", "processes")}
         #: How the worlds differ from the scenario: see ``plan_lessons``.
         self.lessons: dict[str, Any] = {}
         #: The share of the budget that is spent, where that is not measured in steps.

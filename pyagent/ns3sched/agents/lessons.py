@@ -7,6 +7,7 @@ import numpy as np
 
 from ns3sched.agents.settings import Settings
 from ns3sched.bridge.worlds import Worlds
+from ns3sched.cores import usable_cores
 from ns3sched.experiments.tuning import MOST_PACKETS_A_SURVEY, contenders, ranked_baselines, shortened
 
 # Choosing a rule would take longer than so short a training.
@@ -31,7 +32,8 @@ def plan_lessons(
         return {}
     steps = min(steps, MOST_STEPS)
     packets = min(steps // 16, MOST_PACKETS_A_SURVEY)
-    with Worlds(shortened(worlds.scenario, packets), **simulator) as judge:
+    cores = min(simulator["processes"] or usable_cores(), count, max(packets // layout.packets, 1))
+    with Worlds(shortened(worlds.scenario, packets), cores, **{**simulator, "processes": cores}) as judge:
         load, ranking = 1.0, ranked_baselines(judge, layout.baselines, seed, packets)
         while ranking[0].miss_rate < ENOUGH_MISSES and load < 1 + settings.extra_load:
             load = min(load * LOAD_STEP, 1 + settings.extra_load)
