@@ -76,13 +76,9 @@ class Features:
         return Features(summary, allowed, outlook, rows, counts)
 
     def part(self, first: int, end: int) -> "Features":
-        """A view of some decisions in a row."""
-        fixed = self.summary[first:end], self.allowed[first:end], self.outlook[first:end]
-        if self.rows is None or self.counts is None:
-            return Features(*fixed)
-        rows = self.rows[self.counts[:first].sum() : self.counts[:end].sum()]
-        choices = None if self.choices is None else self.choices[first:end]
-        return Features(*fixed, rows, self.counts[first:end], choices)
+        """A view of consecutive decisions, for a network without rows."""
+        assert self.rows is None
+        return Features(self.summary[first:end], self.allowed[first:end], self.outlook[first:end])
 
     def for_simulator(self, actions: np.ndarray) -> np.ndarray:
         """The agent's actions, one for each decision, as the simulator numbers them."""

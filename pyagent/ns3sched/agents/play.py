@@ -99,9 +99,8 @@ class Player:
         met = network.encode(batch)
         self._batch = self.inner.batch = batch
         before, self._features = met.part(0, steps), met.part(steps, steps + 1)
-        actions = batch.actions[1:]
-        step = self._shaped(before, actions, batch.rewards[1:], met.part(1, steps + 1), gamma, slice(1, None))
-        return step, met
+        after = met.part(1, steps + 1)
+        return self._shaped(before, batch.actions[1:], batch.rewards[1:], after, gamma, slice(1, None)), met
 
     def _shaped(
         self,
