@@ -128,7 +128,7 @@ class BuiltInNetwork(Network):
 
     native_name: ClassVar[str] = "shared"
 
-    #: Whether a softmax of the scores of the simulator's copy is the policy that explores.
+    #: Whether the simulator's copy scores actions as this one does.
     explores_alone: ClassVar[bool] = True
 
     def __init__(self, layout: Layout, width: int) -> None:

@@ -85,7 +85,10 @@ class Player:
     def explores_alone(self) -> bool:
         """Whether :meth:`explore` will do."""
         built_in = isinstance(self.network, BuiltInNetwork) and self.network.explores_alone
-        return built_in and self._bare and self.unwatched and self.inner.num_envs == 1
+        # The simulator draws from a plain softmax, which does not pair waiting with the best other action.
+        return (
+            built_in and not self.network.waits and self._bare and self.unwatched and self.inner.num_envs == 1
+        )
 
     def explore(self, steps: int, gamma: float) -> tuple[Step, Features]:
         """Let the simulator draw a lone world's next actions from the network's softmax.

@@ -13,7 +13,6 @@ class RowNetwork(BuiltInNetwork):
     """Embeds each row. Their sum is the context of each row's scores, of action 0 and of the value."""
 
     waits = True
-    explores_alone = False
 
     def __init__(self, layout: Layout, width: int) -> None:
         super().__init__(layout, width)
