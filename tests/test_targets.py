@@ -6,10 +6,12 @@ import json
 import pytest
 
 import ns3sched
-from ns3sched.agents import targets
+from ns3sched.agents import CPPO, targets
 from ns3sched.agents.training import train
+from ns3sched.agents.trials import Trials
 from ns3sched.cli import main
 from ns3sched.experiments import tuning
+from ns3sched.experiments.played import Played
 from ns3sched.training.checkpoint import Checkpoint
 from ns3sched.training.folder import TrainingFolder
 
@@ -73,6 +75,32 @@ def test_a_target_out_of_reach_is_named_with_its_shortfall_and_the_run_can_go_on
     assert all(weights.equal(kept.training[f"best.{name}"]) for name, weights in kept.network.items())
     assert main([*command, "--steps=32000", "--resume", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["classes"][1]["weight_found"] >= alarm["weight_found"]
+
+
+def test_a_weight_that_buys_nothing_is_taken_back(scenario, tmp_path, monkeypatch):
+    monkeypatch.setattr(targets, "MOST_FACTOR", 16.0)
+    # A fifth of the alarms are too long to be on time, and the link is all but idle.
+    overrides = {"load": 0.05, "users.1.size_bytes": {"uniform": [500, 11_000]}, "users.1.target": 0.99}
+    options = {"steps": 30_000, "settings": {"worlds": 64, "n_steps": 16}, "progress": False, "plot": False}
+    result = train(scenario, "cppo", tmp_path / "agent", overrides=overrides, **options)
+    weights = [float(row["weight"]) for row in csv.DictReader((result.folder / "classes.csv").open())]
+    assert max(weights) == 16 > result.classes[1]["weight_found"]
+
+
+@pytest.mark.parametrize(
+    ("alarms_missed", "kept"),
+    [((330, 300), False), ((600, 300), True), ((155, 140), True)],
+    ids=["out of reach, and as near", "out of reach, and much nearer", "met"],
+)
+def test_a_policy_that_costs_the_others_more_is_kept_only_for_a_real_gain(scenario, alarms_missed, kept):
+    agent = CPPO(scenario, settings={"worlds": 2})
+    agent.env.close()
+    seeker = targets.TargetSeeker(Trials(agent, {}))
+    for missed in zip((100, 900), alarms_missed, strict=True):
+        played = Played.begin("agent", agent.layout, episodes=1, distinct=1)
+        played.classes.offered[0], played.classes.missed[0] = 1000, missed
+        last = seeker._keeps(played)
+    assert last == kept
 
 
 def test_a_sweep_over_a_user_count_gives_each_policys_capacity(tmp_path, capsys):
