@@ -1,6 +1,6 @@
 # From the checkout's root:  docker build -f docker/Dockerfile -t ns3sched .
-# BASE must be Debian 12: the run-time packages below carry its library versions in their names.
-ARG BASE=docker.io/library/debian:bookworm-slim
+# BASE must be Debian 12 with Python 3.15: the run-time packages below carry Debian's versions in their names.
+ARG BASE=docker.io/library/python:3.15-slim-bookworm
 
 FROM ${BASE} AS build
 # "wheel" is the ns-3 project's 3.44, which exists for x86-64 only, and "system" is Debian's 3.37.
@@ -12,7 +12,7 @@ RUN case "${NS3}:$(uname -m)" in \
     esac \
     && apt-get update \
     && apt-get install --yes --no-install-recommends ${ns3} ca-certificates cmake cppzmq-dev g++ \
-        libprotobuf-dev libzmq3-dev ninja-build nlohmann-json3-dev protobuf-compiler python3-venv \
+        libprotobuf-dev libzmq3-dev ninja-build nlohmann-json3-dev protobuf-compiler \
     && python3 -m venv /opt/ns3sched
 
 ARG TORCH_INDEX=
@@ -29,7 +29,7 @@ RUN if [ -s /ns3-packages ]; then export CMAKE_ARGS=-DNS3SCHED_SYSTEM_NS3=ON; fi
 FROM ${BASE}
 COPY --from=build /ns3-packages /
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends $(cat /ns3-packages) libprotobuf32 libzmq5 python3 tini \
+    && apt-get install --yes --no-install-recommends $(cat /ns3-packages) libprotobuf32 libzmq5 tini \
     && rm -r /ns3-packages /var/lib/apt/lists/* \
     && useradd --uid 1000 --no-create-home --home-dir /tmp ns3sched \
     && install -d -o ns3sched -g ns3sched /results

@@ -167,8 +167,9 @@ def test_tracing_raises_instead_of_recording_a_constant(kind, env):
         lambda given: network.assess(network.features_of(given.numpy()))[0],
         lambda _: network(network.encode(env.batch))[0],
     ):
-        with pytest.raises(UserError, match="cannot be traced"):
-            th.jit.trace(traced, observations)
+        module = type("Module", (th.nn.Module,), {"forward": lambda _, given, call=traced: call(given)})()
+        with pytest.raises(UserError, match="cannot be compiled or exported"):
+            th.export.export(module, (observations,))
 
 
 def test_stock_keywords_work_or_say_what_to_do(env, tmp_path):

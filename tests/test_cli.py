@@ -59,7 +59,13 @@ def test_a_full_disk_is_a_short_message():
     assert (result.returncode, result.stderr) == (2, "ns3sched: error: No space left on device\n")
 
 
-STALL = "import time\ndef stall(*arguments):\n    print('ready', flush=True)\n    time.sleep(60)\n"
+# Python would sleep through a signal that came just before one long sleep.
+STALL = """import time
+def stall(*arguments):
+    print("ready", flush=True)
+    for _ in range(6000):
+        time.sleep(0.01)
+"""
 STALLING_POLICIES = {
     "playing": "from stalling import stall as pick",
     "importing": "import stalls_at_import",

@@ -63,7 +63,7 @@ def recorded_value(container, space):
     if container["type"] == "Box":
         return np.array(content[f"{content['dtype'].lower()}Data"], space.dtype).reshape(space.shape)
     if container["type"] == "Tuple":
-        return tuple(map(recorded_value, content["element"], space))
+        return tuple(map(recorded_value, content["element"], space, strict=True))
     return {part["name"]: recorded_value(part, space[part["name"]]) for part in content["element"]}
 
 

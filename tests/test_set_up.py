@@ -99,7 +99,7 @@ def apt_packages(lines):
     return {word for line in lines if line.startswith("sudo apt-get install") for word in line.split()}
 
 
-@pytest.mark.parametrize(("where", "version"), [("in_venv", "2.8.0"), ("users_own", "2.10.1+cpu")])
+@pytest.mark.parametrize(("where", "version"), [("in_venv", "2.16.0"), ("users_own", "2.16.1+cpu")])
 def test_a_torch_that_is_there_is_kept(set_up, where, version):
     lines = set_up(**{where: version})
     assert torch_installs(lines) == []
@@ -107,14 +107,14 @@ def test_a_torch_that_is_there_is_kept(set_up, where, version):
 
 
 def test_one_that_is_too_old_gives_way_to_the_newest_of_the_cpu_index(set_up):
-    lines = set_up(users_own="2.7.1+cpu")
+    lines = set_up(users_own="2.15.1+cpu")
     assert torch_installs(lines) == [f"pip install --no-deps --index-url {CPU_INDEX} torch==2.16.0+cpu"]
     assert " torch==2.16.0+cpu " in lines[-1]
 
 
 def test_a_cpu_build_among_pips_own_sources_comes_first(set_up):
-    lines = set_up(PIP_HAS="2.16.0, 2.13.0+cpu, 2.13.0, 2.9.0+cpu")
-    assert torch_installs(lines) == ["pip install --no-deps torch==2.13.0+cpu"]
+    lines = set_up(PIP_HAS="2.18.0, 2.17.0+cpu, 2.17.0, 2.16.0+cpu")
+    assert torch_installs(lines) == ["pip install --no-deps torch==2.17.0+cpu"]
 
 
 def test_a_mirror_stands_in_for_the_cpu_index(set_up):

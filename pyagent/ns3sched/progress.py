@@ -23,7 +23,7 @@ class _LogLines(tqdm):
             print(self, file=self.fp, flush=True)
 
 
-def progress_bar(description: str, total: float | None, unit: str, *, show: bool = True) -> "tqdm[Any]":
+def progress_bar(description: str, total: float | None, unit: str, *, show: bool = True) -> tqdm[Any]:
     """A bar on standard error that appears only once the work has taken a second."""
     # A notebook is no terminal, but redraws a line as one does.
     redraws = (sys.stderr is not None and sys.stderr.isatty()) or "ipykernel" in sys.modules

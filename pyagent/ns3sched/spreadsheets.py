@@ -1,9 +1,6 @@
 """Users' text in CSV files, which people open in spreadsheets."""
 
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy import polars as pl
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
@@ -13,7 +10,7 @@ def as_text(text: str) -> str:
     return f"'{text}" if text.lstrip(" ").startswith(_FORMULA_STARTS) else text
 
 
-def table_as_csv(table: "pl.DataFrame") -> str:
+def table_as_csv(table: pl.DataFrame) -> str:
     """A table's CSV, with every heading and string as text."""
     strings = (column for column in table if column.dtype.to_python() is str)
     texts = (column.map_elements(as_text, column.dtype) for column in strings)

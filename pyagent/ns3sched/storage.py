@@ -48,7 +48,7 @@ def locked(folder: Path, refusal: str) -> Iterator[None]:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             # A run that was just ending may have removed the file that this one opened.
             taken = not os.path.samestat(os.fstat(lock.fileno()), path.stat())
-        except (BlockingIOError, FileNotFoundError):
+        except BlockingIOError, FileNotFoundError:
             taken = True
         except OSError:
             taken = False  # Some clusters' file systems have no locks.

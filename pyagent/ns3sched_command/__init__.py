@@ -60,7 +60,7 @@ class _Ending:
             os._exit(self.status)
         signal.setitimer(signal.ITIMER_REAL, RETRY_S)
 
-    def _on_unraisable(self, unraisable: "sys.UnraisableHookArgs") -> None:
+    def _on_unraisable(self, unraisable: sys.UnraisableHookArgs) -> None:
         """A finalizer would print the interruption and forget it."""
         if unraisable.exc_type is KeyboardInterrupt and self.status:
             signal.setitimer(signal.ITIMER_REAL, RETRY_S)

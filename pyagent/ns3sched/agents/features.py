@@ -65,7 +65,7 @@ class Features:
         columns = ([getattr(batch, name) for batch in batches] for name in cls.__slots__)
         return cls(*(np.concatenate(column) for column in columns if column[0] is not None))
 
-    def take(self, decisions: np.ndarray) -> "Features":
+    def take(self, decisions: np.ndarray) -> Features:
         """The decisions with these indices."""
         fixed = (array.take(decisions, axis=0) for array in (self.summary, self.allowed, self.outlook))
         summary, allowed, outlook = fixed
@@ -75,7 +75,7 @@ class Features:
         rows = self.rows.take(spans(first_rows(self.counts)[decisions], counts), axis=0)
         return Features(summary, allowed, outlook, rows, counts)
 
-    def part(self, first: int, end: int) -> "Features":
+    def part(self, first: int, end: int) -> Features:
         """A view of consecutive decisions, for a network without rows."""
         assert self.rows is None
         return Features(self.summary[first:end], self.allowed[first:end], self.outlook[first:end])
@@ -98,7 +98,7 @@ class Features:
             return table
         return table.take(self.choices + np.arange(0, table.size, table.shape[1])[:, None])
 
-    def obeying(self, simulators: np.ndarray, callers: np.ndarray) -> "Features":
+    def obeying(self, simulators: np.ndarray, callers: np.ndarray) -> Features:
         """Where a caller's mask is stricter than the simulator's, with only the actions that both allow.
 
         Elsewhere the network's own choice stands, since the papers' networks have no masks.

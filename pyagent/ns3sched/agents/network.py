@@ -17,7 +17,7 @@ from ns3sched.errors import UserError
 from ns3sched.native_policy import FORBIDDEN, NativeNetwork
 
 #: The network classes that this process has defined, by the name that a training folder would give them.
-DEFINED: dict[str, type["Network"]] = {}
+DEFINED: dict[str, type[Network]] = {}
 
 
 class Pass(NamedTuple):
@@ -160,9 +160,9 @@ class BuiltInNetwork(Network):
 
 def refuse_tracing() -> None:
     """A trace would record what NumPy or C++ computed as a constant."""
-    if th.jit.is_tracing() or th.compiler.is_compiling():
+    if th.compiler.is_compiling():
         raise UserError(
-            "an agent cannot be traced or exported, since torch does not compute its features: "
+            "an agent cannot be compiled or exported, since torch does not compute its features: "
             "to run it without Python, see docs/deploy.md"
         )
 

@@ -84,7 +84,7 @@ class Recorder(BaseCallback):
         settled = self._settled_earlier + self.agent.packets_settled
         return settled / (max(self.budget.amount, self.agent.n_envs) * self.agent.layout.packets)
 
-    def __enter__(self) -> "Recorder":
+    def __enter__(self) -> Recorder:
         self._bar = progress_bar(
             self.agent.name, self.budget.amount, self.budget.unit, show=self._show_progress
         )

@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ns3sched import models
 from ns3sched.errors import UserError
-
-if TYPE_CHECKING:
-    from ns3sched.agents.base import Agent
-    from ns3sched.agents.settings import Settings
+lazy from ns3sched.agents.base import Agent
+lazy from ns3sched.agents.settings import Settings
 
 
 class Entry(NamedTuple):
@@ -32,12 +30,12 @@ PRESETS = ("tuned", "paper")
 _SETTINGS = {"actor_critic": "ActorCriticSettings", "dqn": "QSettings"}
 
 
-def agent_class(agent: str) -> "type[Agent]":
+def agent_class(agent: str) -> type[Agent]:
     """The class of the named agent."""
     return resolve_name(f"{__package__}:{AGENTS[agent].class_name}")
 
 
-def settings_class(agent: str) -> "type[Settings]":
+def settings_class(agent: str) -> type[Settings]:
     """The class of its settings."""
     family = AGENTS[agent].family
     return resolve_name(f"{__package__}.{family}.settings:{_SETTINGS[family]}")

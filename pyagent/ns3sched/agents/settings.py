@@ -1,15 +1,13 @@
 """The settings that all agents have, and the checks on the user's changes to them."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from typing import Annotated, Any, Self
 
 import pydantic
 from pydantic import Field, PositiveInt
 
 from ns3sched.errors import UserError
-
-if TYPE_CHECKING:
-    from ns3sched.bridge.layout import Layout
+lazy from ns3sched.bridge.layout import Layout
 
 Share = Annotated[float, Field(ge=0, le=1)]
 STEPS_A_WORLD, FEWEST_WORLDS = 256, 16
@@ -53,7 +51,7 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
     checks: int = Field(0, ge=0, le=1000)
 
     @classmethod
-    def from_preset(cls, agent: str, preset: str, layout: "Layout") -> Self:
+    def from_preset(cls, agent: str, preset: str, layout: Layout) -> Self:
         """The named preset's settings for an agent and a scenario."""
         raise NotImplementedError
 

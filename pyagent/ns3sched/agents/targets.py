@@ -40,7 +40,7 @@ class TargetSeeker(Keeper):
         self._factors = np.where(self._targets > 0, FIRST_FACTOR, 1)
         # By check and class: the factors that it trained under, and its misses.
         self._tried, self._missed = np.zeros((2, 0, len(self._targets)))
-        self._kept_missed = np.zeros(0)
+        self._kept_missed = np.zeros(0, np.int64)
         self._packets = episodes_to_judge(self.agent.layout) * self.agent.layout.packets
 
     @property

@@ -11,7 +11,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from stable_baselines3.common.callbacks import BaseCallback
+lazy from stable_baselines3.common.logger import Logger
 
 from ns3sched.agents.registry import agent_class, check_agent
 from ns3sched.bridge.worlds import Worlds
@@ -22,13 +25,14 @@ from ns3sched.storage import claim_folder, locked
 from ns3sched.training.curve import read_curve
 from ns3sched.training.folder import FORMAT, Budget, TrainingFolder
 from ns3sched.training.plot import plotter
-
-if TYPE_CHECKING:
-    from stable_baselines3.common.callbacks import BaseCallback
-
-    from ns3sched.agents.base import Agent
-    from ns3sched.agents.keeper import Keeper
-    from ns3sched.agents.trials import Trials
+lazy from ns3sched.agents.base import Agent
+lazy from ns3sched.agents.keeper import Keeper
+lazy from ns3sched.agents.recorder import Recorder
+lazy from ns3sched.agents.targets import TargetSeeker
+lazy from ns3sched.agents.trained import stored_network
+lazy from ns3sched.agents.trials import Trials
+lazy from ns3sched.agents.verdict import judge
+lazy from ns3sched.training.checkpoint import Checkpoint
 
 _BUSY = "another run is training"
 
@@ -65,7 +69,7 @@ def train(
     seed: int | None = None,
     resume: bool = False,
     settings: Mapping[str, Any] | None = None,
-    callback: "BaseCallback | None" = None,
+    callback: BaseCallback | None = None,
     progress: bool = True,
     plot: bool = True,
     tune: bool = False,
@@ -112,7 +116,6 @@ def train(
         if not resuming:
             stack.enter_context(locked(claim_folder(folder.path), _BUSY))
             stack.enter_context(_emptied_if_nothing_is_learned(folder))
-        from ns3sched.agents.trials import Trials
 
         trials = stack.enter_context(closing(Trials(learner, worlds_options)))
         keeper = _keeper(trials)
@@ -137,8 +140,6 @@ def train(
         _learn(learner, folder, budget, keeper, callback, progress=progress)
         manifest |= {"classes": keeper.verdict(), "kept_step": keeper.kept_step, "standing": None}
         if draw:
-            from ns3sched.agents.verdict import judge
-
             manifest["baselines"], manifest["standing"] = judge(trials, tune=tune, progress=progress)
             draw(manifest["baselines"], {each.name: each.target for each in learner.layout.classes})
         folder.write_manifest(manifest | {"finished": True})
@@ -164,7 +165,6 @@ def _as_recorded(
     worlds_options: Mapping[str, Any],
 ) -> tuple[Scenario, dict[str, Any]]:
     """The scenario and the settings of a run that can go on as the user asks."""
-    from ns3sched.agents.trained import stored_network
 
     # Format 1 wrote its first checkpoint after two seconds.
     just_begun = recorded["format"] == 1 and not (read_curve(folder.path)["seconds"] >= 2).any()
@@ -194,7 +194,6 @@ def _as_recorded(
 @contextmanager
 def _emptied_if_nothing_is_learned(folder: TrainingFolder) -> Iterator[None]:
     """A new run that fails before a checkpoint holds any training leaves nothing in the way of a retry."""
-    from ns3sched.training.checkpoint import Checkpoint
 
     claim_folder(folder.path)  # again, now that no other run can be filling it
     try:
@@ -208,9 +207,7 @@ def _emptied_if_nothing_is_learned(folder: TrainingFolder) -> Iterator[None]:
         raise
 
 
-def _keeper(trials: "Trials") -> "Keeper":
-    from ns3sched.agents.keeper import Keeper
-    from ns3sched.agents.targets import TargetSeeker
+def _keeper(trials: Trials) -> Keeper:
 
     if any(each.target for each in trials.agent.layout.classes):
         return TargetSeeker(trials)
@@ -219,17 +216,14 @@ def _keeper(trials: "Trials") -> "Keeper":
 
 
 def _learn(
-    agent: "Agent",
+    agent: Agent,
     folder: TrainingFolder,
     budget: Budget,
-    keeper: "Keeper",
-    callback: "BaseCallback | None",
+    keeper: Keeper,
+    callback: BaseCallback | None,
     *,
     progress: bool,
 ) -> None:
-    from stable_baselines3.common.logger import Logger
-
-    from ns3sched.agents.recorder import Recorder
 
     with Recorder(agent, folder, budget, keeper, progress=progress) as recorder:
         if recorder.spent() < 1:

@@ -1,16 +1,14 @@
 """Why each missed packet missed. Every miss has exactly one of its model's causes."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from ns3sched.bridge.batch import OUTCOMES
 from ns3sched.traces.tables import PolicyTables, Window
-
-if TYPE_CHECKING:
-    from ns3sched.models.plain.analysis import Analysis
+lazy from ns3sched.models.plain.analysis import Analysis
 
 ON_TIME = -1
 
@@ -22,11 +20,11 @@ class Cause(NamedTuple):
     definition: str
 
 
-OVERFLOW = Cause("overflow", "Its buffer was full when it arrived.")
+OVERFLOW: Cause = Cause("overflow", "Its buffer was full when it arrived.")
 
 
 def find_causes(
-    analysis: "Analysis", tables: PolicyTables, window: Window, packets: pl.DataFrame
+    analysis: Analysis, tables: PolicyTables, window: Window, packets: pl.DataFrame
 ) -> np.ndarray:
     """For each of the window's packets an index into the model's causes, or ``ON_TIME``."""
     slot_ns, outcomes = tables.layout.slot_ns, packets["outcome"].to_numpy()

@@ -101,7 +101,7 @@ class Batch:
             self.settled, self.missed = tallies["settled"], tallies["missed"]
             self.row_counts = statuses["rows"].astype(np.int64)
             self.headers = joined("headers", _FLOAT, count, len(layout.header_fields) * observed)
-            self.rows = joined("rows", _FLOAT, self.row_counts.sum(), len(layout.row_fields))
+            self.rows = joined("rows", _FLOAT, int(self.row_counts.sum()), len(layout.row_fields))
             self.masks = joined("masks", bool, count, layout.actions * observed)
             imagined = layout.actions * (observed and plan.counterfactuals)
             self.counterfactual_rewards = joined("counterfactual_rewards", _FLOAT, count, imagined)

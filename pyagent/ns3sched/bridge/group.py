@@ -5,15 +5,13 @@ import enum
 import itertools
 import os
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from ns3sched.bridge.placement import TurnTaking, without_preemption
 from ns3sched.bridge.simulator import Simulator, scenario_message
 from ns3sched.cores import usable_cores
 from ns3sched.errors import SimulatorError, UserError
 from ns3sched.scenario import Scenario
-
-Unpacked = TypeVar("Unpacked")
 
 
 class _Turn(enum.Enum):
@@ -81,7 +79,7 @@ class SimulatorGroup:
             simulator.connection.send(request)
         self._turn = _THEIRS
 
-    def receive(self, unpack: Callable[[list[tuple[slice, Any]]], Unpacked]) -> Unpacked:
+    def receive[Unpacked](self, unpack: Callable[[list[tuple[slice, Any]]], Unpacked]) -> Unpacked:
         """Wait for each process's worlds and batch. If unpacking them fails, the exchange is lost."""
         if self._turn is not _THEIRS:
             raise self._out_of_turn()
@@ -95,7 +93,9 @@ class SimulatorGroup:
         self._turn = _OURS
         return unpacked
 
-    def exchange(self, request: bytes, unpack: Callable[[list[tuple[slice, Any]]], Unpacked]) -> Unpacked:
+    def exchange[Unpacked](
+        self, request: bytes, unpack: Callable[[list[tuple[slice, Any]]], Unpacked]
+    ) -> Unpacked:
         """:meth:`send` to a lone process and :meth:`receive`, for a caller that only waits meanwhile."""
 
         def both() -> Unpacked:

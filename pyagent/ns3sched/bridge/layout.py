@@ -3,11 +3,10 @@
 import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
-Array = TypeVar("Array", bound=Any)
 """A NumPy array or a torch tensor, with observations along its last axis."""
 
 
@@ -81,16 +80,16 @@ class Layout:
         """Each class's."""
         return np.array([each.weight for each in self.classes])
 
-    def header(self, observations: Array) -> Array:
+    def header[Array: Any](self, observations: Array) -> Array:
         """A view of shape ``[..., header fields]``."""
         return observations[..., : len(self.header_fields)]
 
-    def table(self, observations: Array) -> Array:
+    def table[Array: Any](self, observations: Array) -> Array:
         """A view of shape ``[..., rows, row fields]``."""
         shape = (*observations.shape[:-1], self.rows, len(self.row_fields))
         return observations[..., len(self.header_fields) :].reshape(shape)
 
-    def field(self, observations: Array, name: str) -> Array:
+    def field[Array: Any](self, observations: Array, name: str) -> Array:
         """A view of one field: ``[...]`` for the header's, and ``[..., rows]`` for a row's."""
         if name not in self._places:
             raise KeyError(f"{self.model} observations have no {name!r}, only {', '.join(self._places)}")

@@ -24,9 +24,8 @@ def _load() -> dict[str, Any]:
 globals().update({name: value for name, value in _load().items() if name != "Any"})
 
 
-def __getattr__(name: str) -> Any:
-    """Tells type checkers that this module's names are made at run time."""
-    raise AttributeError(f"the protocol has no {name!r}")
+# Tells type checkers that this module's names are made at run time.
+__getattr__: Any
 
 
 def parse(message_class: Any, data: bytes) -> Any:

@@ -8,9 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import median
 from time import perf_counter
-from typing import TypeVar
 
-Result = TypeVar("Result")
+lazy import psutil
 
 
 @contextlib.contextmanager
@@ -41,7 +40,7 @@ class TurnTaking:
         self._seconds: list[float] = []
         self._until_trial = 0 if len(self._cores) > 1 else math.inf
 
-    def take_turn(self, exchange: Callable[[], Result]) -> Result:
+    def take_turn[Result](self, exchange: Callable[[], Result]) -> Result:
         """Run an exchange. The caller's own thread is confined only while it waits."""
         if self._until_trial > 0:
             self._until_trial -= 1
@@ -57,7 +56,7 @@ class TurnTaking:
             self._seconds, self._until_trial = [], self.BETWEEN_TRIALS
         return result
 
-    def _confined(self, exchange: Callable[[], Result]) -> Result:
+    def _confined[Result](self, exchange: Callable[[], Result]) -> Result:
         own = os.sched_getaffinity(0)
         try:
             _confine([0], own & (self._core or own) or own)
@@ -66,7 +65,6 @@ class TurnTaking:
             _confine([0], own)
 
     def _switch(self) -> None:
-        import psutil
 
         self._core = None if self._core else {psutil.Process(threading.get_native_id()).cpu_num()}
         _confine(self._threads, self._core or self._cores)

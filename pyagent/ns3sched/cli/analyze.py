@@ -5,6 +5,8 @@ import argparse
 from ns3sched.cli import options
 from ns3sched.cli.run import print_comparison
 from ns3sched.cli.tables import print_table
+lazy from ns3sched.analysis.cells import by_class, by_policy, cause_cells, service_cells
+lazy from ns3sched.analysis.report import analyze
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,8 +29,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from ns3sched.analysis.cells import by_class, by_policy, cause_cells, service_cells
-    from ns3sched.analysis.report import analyze
 
     summary = analyze(args.folder, out=args.out, episode=args.episode, first_packet=args.first_packet)
     if args.json:

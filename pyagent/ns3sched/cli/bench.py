@@ -12,6 +12,9 @@ from ns3sched.cli import options
 from ns3sched.cli.tables import print_table
 from ns3sched.cores import usable_cores
 from ns3sched.errors import UserError
+lazy from ns3sched.bench.environments import peer_rows
+lazy from ns3sched.bench.timing import Bench
+lazy from ns3sched.progress import progress_bar
 
 # By name, so that a group imports only what it needs.
 GROUPS = {
@@ -48,9 +51,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from ns3sched.bench.environments import peer_rows
-    from ns3sched.bench.timing import Bench
-    from ns3sched.progress import progress_bar
 
     if unknown := [group for group in args.groups if group not in GROUPS]:
         raise UserError(f"unknown group {unknown[0]!r}: choose from {', '.join(GROUPS)}")

@@ -7,6 +7,12 @@ from pathlib import Path
 
 from ns3sched.cli import options
 from ns3sched.cli.run import print_comparison
+lazy from ns3sched.agents.training import train
+lazy from ns3sched.analysis.report import analyze
+lazy from ns3sched.bridge.worlds import Worlds
+lazy from ns3sched.experiments.evaluate import evaluate
+lazy from ns3sched.scenario import load_scenario
+lazy from ns3sched.storage import claim_folder
 
 SCENARIO = "downlink-busy"
 AGENT = "cppo"
@@ -35,7 +41,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from ns3sched.storage import claim_folder
 
     def say(text: str) -> None:
         print(text, file=sys.stderr if args.json else sys.stdout, flush=True)
@@ -43,21 +48,16 @@ def execute(args: argparse.Namespace) -> None:
     folder = claim_folder(args.out) if args.out is not None else _new_folder()
     agent, trace = folder / AGENT, folder / "trace"
     say(f"1. Training {AGENT} on {SCENARIO} against live ns-3, for {args.steps:,} decisions.")
-    from ns3sched.agents.training import train
 
     train(SCENARIO, AGENT, agent, steps=args.steps)
 
     say("2. Playing it and every baseline on episodes that it has not seen.")
-    from ns3sched.bridge.worlds import Worlds
-    from ns3sched.experiments.evaluate import evaluate
-    from ns3sched.scenario import load_scenario
 
     with Worlds(load_scenario(SCENARIO)) as worlds:
         policies = {AGENT: agent, **{name: name for name in worlds.layout.baselines}}
     evaluate(SCENARIO, policies, episodes=args.episodes, trace=trace)
 
     say("3. Working out why packets missed.\n")
-    from ns3sched.analysis.report import analyze
 
     summary = analyze(trace)
     if args.json:

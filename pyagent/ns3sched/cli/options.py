@@ -5,10 +5,9 @@ import json
 import math
 import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from ns3sched.scenario import Scenario
+lazy from ns3sched.scenario import Scenario, load_scenario, parse_assignment
 
 
 def positive_int(text: str) -> int:
@@ -58,9 +57,8 @@ def add_scenario_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def scenario_from(args: argparse.Namespace) -> "Scenario":
+def scenario_from(args: argparse.Namespace) -> Scenario:
     """The scenario that the arguments name, with their overrides. It says what each recording holds."""
-    from ns3sched.scenario import load_scenario, parse_assignment
 
     scenario = load_scenario(
         args.scenario, dict(map(parse_assignment, args.set)), args.unset, stack=args.stack

@@ -6,6 +6,8 @@ import dataclasses
 from ns3sched.cli import options
 from ns3sched.cli.sweep import add_sweep_arguments
 from ns3sched.cli.tables import print_table
+lazy from ns3sched.experiments.reproduce.run import QUICK, Budget, reproduce
+lazy from ns3sched.experiments.sweep.cluster import Cluster
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,8 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from ns3sched.experiments.reproduce.run import QUICK, Budget, reproduce
-    from ns3sched.experiments.sweep.cluster import Cluster
 
     asked = {
         "seeds": args.seeds,

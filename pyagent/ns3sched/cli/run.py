@@ -8,6 +8,14 @@ from typing import Any
 
 from ns3sched.cli import options
 from ns3sched.cli.tables import print_table
+lazy from ns3sched.experiments.comparison import compare
+lazy from ns3sched.experiments.comparison_cells import (
+    classes_cells,
+    comparison_cells,
+    describe_run,
+    shows_classes,
+)
+lazy from ns3sched.experiments.evaluate import play_policies
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,8 +54,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from ns3sched.experiments.comparison import compare
-    from ns3sched.experiments.evaluate import play_policies
 
     scenario = options.scenario_from(args)
     played = play_policies(
@@ -75,12 +81,6 @@ def execute(args: argparse.Namespace) -> None:
 
 def print_comparison(run: Mapping[str, Any], results: Sequence[Mapping[str, Any]]) -> None:
     """Print the table of policies under a line that says what they played."""
-    from ns3sched.experiments.comparison_cells import (
-        classes_cells,
-        comparison_cells,
-        describe_run,
-        shows_classes,
-    )
 
     print(f"{run['scenario']}: {describe_run(run, results)}\n")
     print_table(comparison_cells(results))

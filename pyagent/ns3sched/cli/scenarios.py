@@ -4,6 +4,7 @@ import argparse
 
 from ns3sched.cli.options import add_json_argument, print_json
 from ns3sched.errors import UserError
+lazy from ns3sched.scenario import bundled_scenarios
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +13,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from ns3sched.scenario import bundled_scenarios
 
     texts = {name: path.read_text(encoding="utf-8") for name, path in bundled_scenarios().items()}
     if args.name is None:

@@ -9,6 +9,9 @@ import signal
 import tempfile
 
 from ns3sched.cli import options
+lazy from ns3sched.bridge.native import find_simulator
+lazy from ns3sched.bridge.simulator import scenario_message
+lazy from ns3sched.bridge.worlds import MAX_EPISODES, Worlds, check_whole_number
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -31,9 +34,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(args: argparse.Namespace) -> None:
     """Become the simulator, so that whoever started this command holds the simulator's own process."""
-    from ns3sched.bridge.native import find_simulator
-    from ns3sched.bridge.simulator import scenario_message
-    from ns3sched.bridge.worlds import MAX_EPISODES, Worlds, check_whole_number
 
     scenario = options.scenario_from(args)
     # This names the file of a bad scenario, and the package of a missing library.

@@ -3,14 +3,18 @@
 import argparse
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import polars as pl
 
 from ns3sched.cli import options
 from ns3sched.cli.tables import print_table
 from ns3sched.errors import UserError
-
-if TYPE_CHECKING:
-    import polars as pl
+lazy from ns3sched.experiments.comparison_cells import class_cells, percent, percent_decimals
+lazy from ns3sched.experiments.sweep.cluster import Cluster
+lazy from ns3sched.experiments.sweep.file import load_sweep
+lazy from ns3sched.experiments.sweep.folder import MANIFEST, stored_tables
+lazy from ns3sched.experiments.sweep.run import run_sweep
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,7 +46,6 @@ def execute(args: argparse.Namespace) -> None:
 
 
 def _show(args: argparse.Namespace) -> None:
-    from ns3sched.experiments.sweep.folder import MANIFEST, stored_tables
 
     if not Path(args.file, MANIFEST).exists():
         raise UserError(f"{args.file} is no sweep's folder to show: to play a sweep, give --out DIR")
@@ -55,9 +58,6 @@ def _show(args: argparse.Namespace) -> None:
 
 
 def _play(args: argparse.Namespace) -> None:
-    from ns3sched.experiments.sweep.cluster import Cluster
-    from ns3sched.experiments.sweep.file import load_sweep
-    from ns3sched.experiments.sweep.run import run_sweep
 
     with Cluster(args.scheduler, args.workers) as cluster:
         result = run_sweep(load_sweep(args.file), args.out, cluster)
@@ -77,13 +77,12 @@ def _play(args: argparse.Namespace) -> None:
     result.raise_failures()
 
 
-def _as_json(tables: "dict[str, pl.DataFrame]") -> dict[str, Any]:
+def _as_json(tables: dict[str, pl.DataFrame]) -> dict[str, Any]:
     names = {"summary": "results", "classes": "classes", "capacity": "capacity"}
     return {"results": []} | {key: tables[name].to_dicts() for name, key in names.items() if name in tables}
 
 
-def _print_tables(tables: "dict[str, pl.DataFrame]") -> None:
-    from ns3sched.experiments.comparison_cells import class_cells, percent, percent_decimals
+def _print_tables(tables: dict[str, pl.DataFrame]) -> None:
 
     def rows(name: str) -> Iterator[tuple[dict[str, str], dict[str, Any]]]:
         """Each row's place in the sweep as text, and the whole row."""

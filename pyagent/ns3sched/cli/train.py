@@ -8,6 +8,10 @@ from typing import Any
 from ns3sched.agents.registry import AGENTS, PRESETS
 from ns3sched.cli import options
 from ns3sched.cli.tables import print_table
+lazy from ns3sched.agents.training import train
+lazy from ns3sched.experiments.comparison_cells import class_cells, percent, percent_decimals
+lazy from ns3sched.experiments.recordings import shared_recordings
+lazy from ns3sched.scenario import parse_assignment
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -47,9 +51,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from ns3sched.agents.training import train
-    from ns3sched.experiments.recordings import shared_recordings
-    from ns3sched.scenario import parse_assignment
 
     scenario = options.scenario_from(args)
     settings = dict(map(parse_assignment, args.setting))
@@ -81,7 +82,6 @@ def execute(args: argparse.Namespace) -> None:
 
 
 def _print_standing(standing: dict[str, Any]) -> None:
-    from ns3sched.experiments.comparison_cells import percent, percent_decimals
 
     ours, theirs, name = standing["cost"], standing["baseline_cost"], standing["baseline"]
     decimals = percent_decimals((ours, theirs))
@@ -99,7 +99,6 @@ def _print_standing(standing: dict[str, Any]) -> None:
 
 
 def _print_targets(classes: list[dict[str, Any]]) -> None:
-    from ns3sched.experiments.comparison_cells import class_cells, percent_decimals
 
     decimals = percent_decimals(each["miss_rate"] for each in classes)
     print("\nThe policy that it kept, on training-pool episodes that it has not met:\n")

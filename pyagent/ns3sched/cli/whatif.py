@@ -4,14 +4,12 @@ import argparse
 import dataclasses
 import sys
 from contextlib import redirect_stdout
-from typing import TYPE_CHECKING
 
 from ns3sched.cli.options import add_json_argument, non_negative_int, positive_float, positive_int, print_json
 from ns3sched.cli.tables import print_table
-
-if TYPE_CHECKING:
-    from ns3sched.traces.folder import Trace
-    from ns3sched.traces.whatif import WhatIf
+lazy from ns3sched.traces.first_format import blaming_damage
+lazy from ns3sched.traces.folder import Trace, open_trace
+lazy from ns3sched.traces.whatif import WhatIf, what_if
 
 SHOWN_ALTERNATIVES = 15
 _FATES = {
@@ -42,9 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(args: argparse.Namespace) -> None:
-    from ns3sched.traces.first_format import blaming_damage
-    from ns3sched.traces.folder import open_trace
-    from ns3sched.traces.whatif import what_if
 
     trace = open_trace(args.folder)
     keywords = {name: getattr(args, name) for name in ("replays", "simulator", "timeout")}
@@ -57,7 +52,7 @@ def execute(args: argparse.Namespace) -> None:
         _print_report(found, trace, None if args.all else SHOWN_ALTERNATIVES)
 
 
-def _print_report(found: "WhatIf", trace: "Trace", limit: int | None) -> None:
+def _print_report(found: WhatIf, trace: Trace, limit: int | None) -> None:
     packet, link = found.packet, trace.analysis.link_kind
     several, weighted = len(trace.layout.classes) > 1, (trace.layout.weights != 1).any()
     if several:
@@ -110,7 +105,7 @@ def _print_report(found: "WhatIf", trace: "Trace", limit: int | None) -> None:
         print(f"... and {len(ranked) - limit} more: --all prints them.")
 
 
-def _print_left_out(found: "WhatIf") -> None:
+def _print_left_out(found: WhatIf) -> None:
     counts = {
         "less telling alternatives": found.alternatives_left_out,
         "of the decisions altogether": found.decisions_left_out,

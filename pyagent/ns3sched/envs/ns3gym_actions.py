@@ -88,7 +88,7 @@ def _numbers(action: Any, space: spaces.Space[Any], dtype: Any) -> list[Any]:
     size = math.prod(space.shape or ())
     try:
         values = np.asarray(action, np.float64).reshape(size)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         raise _refusal(action, space, f"it takes {size} numbers") from None
     low, high = -math.inf, math.inf
     if issubclass(dtype, np.integer):

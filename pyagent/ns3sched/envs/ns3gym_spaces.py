@@ -99,7 +99,7 @@ def _fit(value: Any, space: spaces.Space[Any]) -> Any:
         case np.ndarray() | np.integer(), spaces.Space(shape=tuple(shape)) if value.size == math.prod(shape):
             return _convert(np.asarray(value).reshape(shape), space)[()]
         case tuple(), spaces.Tuple() if len(value) == len(space):
-            return tuple(map(_fit, value, space))
+            return tuple(map(_fit, value, space, strict=True))
         case dict(), spaces.Dict() if value.keys() <= space.keys():
             return {name: _fit(value.get(name), part) for name, part in space.items()}
         case tuple(), spaces.Dict() if len(value) == len(space):

@@ -15,7 +15,7 @@ from ns3sched.envs.episodes import Episodes, episode_outcomes
 from ns3sched.scenario import ScenarioSource
 
 
-def make_sb3_env(scenario: ScenarioSource, n_envs: int = 1, **options: Any) -> "SchedulingVecEnv":
+def make_sb3_env(scenario: ScenarioSource, n_envs: int = 1, **options: Any) -> SchedulingVecEnv:
     """A scenario as a ``VecEnv`` that needs no wrapper, with masks and episode statistics.
 
     :param options: ``seed``, and those of :class:`~ns3sched.envs.episodes.Episodes`

@@ -7,6 +7,7 @@ import numpy as np
 
 from ns3sched.bridge.batch import Batch
 from ns3sched.bridge.layout import Layout
+lazy from ns3sched.experiments.statistics import rate_interval
 
 Figures = Mapping[str, Any]
 
@@ -53,7 +54,6 @@ class ClassTally:
 
     def figures(self, distinct: float) -> list[dict[str, Any]]:
         """The ``classes`` of a result. A figure that does not exist is None."""
-        from ns3sched.experiments.statistics import rate_interval
 
         figures = self.counts()
         for index, each in enumerate(figures):

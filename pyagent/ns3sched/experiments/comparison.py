@@ -8,6 +8,7 @@ import numpy as np
 
 from ns3sched.bridge.batch import COUNTS
 from ns3sched.experiments.classes import ClassTally
+lazy from ns3sched.experiments.statistics import observations, paired_interval, rate_interval
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,6 @@ def against(score: Score, baseline: Score) -> dict[str, Any]:
 
 def compare(scores: Sequence[Score]) -> list[dict[str, Any]]:
     """A result for each policy, in order. The best is the first of those with the least cost."""
-    from ns3sched.experiments.statistics import observations, paired_interval, rate_interval
 
     best = min(scores, key=lambda score: score.cost)
     packets = best.totals["offered"] // len(best.misses)

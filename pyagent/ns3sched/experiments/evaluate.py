@@ -7,7 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
+
+lazy import polars as pl
 
 from ns3sched.bridge.batch import Batch
 from ns3sched.bridge.worlds import MAX_EPISODES, MOST_STACK_WORLDS, Worlds, check_whole_number
@@ -21,10 +23,7 @@ from ns3sched.experiments.recordings import distinct_episodes, shared_recordings
 from ns3sched.experiments.tuning import all_tuned
 from ns3sched.progress import progress_bar
 from ns3sched.scenario import Scenario, ScenarioSource, load_scenario
-
-if TYPE_CHECKING:
-    import polars as pl
-
+lazy from ns3sched.traces.writer import TraceWriter
 
 Pool = Literal["train", "test"]
 
@@ -38,7 +37,7 @@ ATTACHED_WORLDS = 128
 
 def evaluate(
     scenario: ScenarioSource, policies: Any = None, *, per_episode: bool = False, **options: Any
-) -> "pl.DataFrame":
+) -> pl.DataFrame:
     """``ns3sched run`` for Python: a Polars dataframe with a row for each policy, in the order given.
 
     :param policies: baselines' names, training folders, ``"FILE.py:NAME"``, Stable-Baselines3 models or
@@ -46,7 +45,6 @@ def evaluate(
     :param per_episode: give a row for each policy and episode instead
     :param options: ``episodes``, ``seed``, ``overrides`` and the other keywords of :func:`play_policies`
     """
-    import polars as pl
 
     played = play_policies(scenario, policies, **options)
     if per_episode:
@@ -122,8 +120,6 @@ def play_policies(
 
         writer = None
         if trace is not None:
-            from ns3sched.traces.writer import TraceWriter
-
             writer = TraceWriter(
                 trace,
                 first.scenario,

@@ -15,6 +15,9 @@ from ns3sched.errors import UserError
 from ns3sched.native_policy import is_built_in
 from ns3sched.scenario import Scenario
 from ns3sched.user_code import blaming, load_from_file
+lazy from ns3sched.agents.trained import load_policy
+lazy from ns3sched.experiments import sb3_models
+lazy from ns3sched.training.folder import TrainingFolder
 
 Act = Callable[..., Any]
 
@@ -104,7 +107,6 @@ def resolve_policy(policy: Any, layout: Layout, *, own_simulator: bool = False) 
 
 
 def _from_folder(name: str, path: Path, layout: Layout, network: str | None = None) -> Policy:
-    from ns3sched.training.folder import TrainingFolder
 
     folder, source = TrainingFolder(path), str(path.resolve())
     act: Trained | Act
@@ -112,8 +114,6 @@ def _from_folder(name: str, path: Path, layout: Layout, network: str | None = No
         act = Trained(name, folder.manifest_path.read_bytes(), folder.checkpoint_bytes())
         folder.warn_if_unfinished()
     else:
-        from ns3sched.agents.trained import load_policy
-
         act = load_policy(path, layout, network)
     if network is not None:
         source += f"[network={Path(network).resolve() if '.py:' in network.lower() else network}]"
@@ -126,8 +126,6 @@ def _plays_in_simulator(manifest: Mapping[str, Any]) -> bool:
 
 def _from_object(policy: Any, name: str, layout: Layout) -> Policy:
     if hasattr(policy, "predict"):
-        from ns3sched.experiments import sb3_models
-
         act: Trained | Act
         if not hasattr(policy, "policy_for"):
             act = sb3_models.model_function(policy, name, layout)

@@ -9,6 +9,7 @@ import importlib.util
 import pkgutil
 from types import ModuleType
 from typing import Literal
+lazy from importlib import metadata
 
 import gymnasium
 
@@ -39,8 +40,6 @@ def register(model: str, package: str, *, scenario: str | None = None) -> None:
 def part(model: str, name: Literal["learning", "analysis"]) -> ModuleType:
     """One of a model's modules, or the one that serves any model."""
     if model not in _packages:
-        from importlib import metadata
-
         for entry in metadata.entry_points(group=ENTRY_POINTS, name=model):
             entry.load()
     own = f"{_packages.setdefault(model, f'{__name__}.plain')}.{name}"

@@ -47,7 +47,7 @@ class Scenario:
         """The real protocol stack that is to play it, in place of the fast model."""
         return None if self.document.get("stack", "fast") == "fast" else str(self.document["stack"])
 
-    def on_fast_model(self) -> "Scenario":
+    def on_fast_model(self) -> Scenario:
         """The same scenario without a real stack, which is too slow to train or tune on."""
         return replace(self, written=edited(self.written, {}, ["stack"])) if self.stack else self
 
@@ -58,7 +58,7 @@ class Scenario:
             for key, value in leaves(self.document)
         }
 
-    def with_defaults(self, defaults: Mapping[str, str]) -> "Scenario":
+    def with_defaults(self, defaults: Mapping[str, str]) -> Scenario:
         """The resolved scenario.
 
         :param defaults: TOML literals by dotted key, for the keys that the simulator filled in

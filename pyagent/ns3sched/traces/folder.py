@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from ns3sched.bridge.layout import Layout
 from ns3sched.checksums import verify
@@ -14,9 +14,8 @@ from ns3sched.models import part
 from ns3sched.scenario import Scenario, load_scenario
 from ns3sched.scenario.scenario import SAVED_NAME
 from ns3sched.storage import read_manifest
-
-if TYPE_CHECKING:
-    from ns3sched.models.plain.analysis import Analysis
+lazy from ns3sched.models.plain.analysis import Analysis
+lazy from ns3sched.traces.first_format import open_first_format
 
 FORMAT = 2
 MANIFEST = "trace.json"
@@ -65,7 +64,7 @@ class Trace:
         return load_scenario(self.folder / SAVED_NAME)
 
     @cached_property
-    def analysis(self) -> "Analysis":
+    def analysis(self) -> Analysis:
         """What is particular to the scenario's model."""
         return part(self.layout.model, "analysis").Analysis(self.layout)
 
@@ -82,8 +81,6 @@ def open_trace(folder: str | os.PathLike[str]) -> Trace:
     if manifest.get("finished") is not True:
         raise UserError(f"{path} is an unfinished trace: its run was interrupted, or is still going")
     if manifest["format"] == 1:
-        from ns3sched.traces.first_format import open_first_format
-
         return open_first_format(path, manifest)
     verify(path, manifest["checksums"])
     return described_trace(path, manifest)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import polars as pl
 
 from ns3sched.storage import write_atomically
 
@@ -70,7 +71,6 @@ class Recording:
 
     def save(self, path: Path) -> None:
         """Write a table that reads back exactly."""
-        import polars as pl
 
         write_atomically(path, pl.DataFrame(self.columns()).write_csv())
 

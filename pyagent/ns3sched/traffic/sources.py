@@ -7,6 +7,9 @@ from ns3sched.errors import UserError
 from ns3sched.traffic.columns import UNITS, Column
 from ns3sched.traffic.files import as_text, read_bytes
 from ns3sched.traffic.recording import Recording
+lazy from ns3sched.traffic.captures import is_capture, read_capture
+lazy from ns3sched.traffic.cells import Cells
+lazy from ns3sched.traffic.tables import read_mahimahi, read_table
 
 _QUANTITIES = {"trace": ["size", "deadline"], "rate_trace": ["rate"], "snr_trace": ["snr"]}
 _CHOICES = {f"{name}_unit": [*UNITS[name]] for name in UNITS}
@@ -31,16 +34,12 @@ def read_recording(kind: str, source: Any, *, repeats: bool = False) -> Recordin
 
 def _read(kind: str, path: Path, options: dict[str, Any], repeats: bool) -> dict[str, Any]:
     # dpkt here and Polars below are too slow to import for every scenario.
-    from ns3sched.traffic.captures import is_capture, read_capture
 
     data = read_bytes(path)
     if is_capture(data):
         if kind != "trace" or options:
             raise UserError(f"{path} is a capture, which serves as a trace alone, with no key beside file")
         return read_capture(path, data)
-
-    from ns3sched.traffic.cells import Cells
-    from ns3sched.traffic.tables import read_mahimahi, read_table
 
     if kind == "rate_trace" and "format" in options:
         options = _checked(options, ["format", "window_ms"])

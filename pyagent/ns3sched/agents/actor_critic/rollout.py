@@ -62,9 +62,8 @@ class Rollout:
         steps, worlds = self._steps, len(last_outputs)
         self.features = Features.concatenate([step.before for step in steps])
         self.actions = np.concatenate([step.actions for step in steps]).reshape(-1, worlds)
-        self.advice = None
-        if all(step.advice is not None for step in steps):
-            self.advice = np.concatenate([step.advice for step in steps])
+        advice = [step.advice for step in steps if step.advice is not None]
+        self.advice = np.concatenate(advice) if len(advice) == len(steps) else None
         columns = np.concatenate(self._columns, axis=1, dtype="f4").reshape(4, -1, worlds)
         self.rewards, discounts, probabilities, outputs = columns
         # The floor is for an action that the simulator's rounding allowed and ours does not.

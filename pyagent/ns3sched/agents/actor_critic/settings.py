@@ -1,15 +1,13 @@
 """The settings and presets of cppo, ca2c, ppo and a2c."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 from ns3sched import models
 from ns3sched.agents.settings import EVERY_TUNED, Settings, Share
-
-if TYPE_CHECKING:
-    from ns3sched.bridge.layout import Layout
+lazy from ns3sched.bridge.layout import Layout
 
 # Table I of Roy and Gross, then Stable-Baselines3's defaults for PPO.
 PAPER: dict[str, Any] = {
@@ -78,7 +76,7 @@ class ActorCriticSettings(Settings, frozen=True):
     normalize_values: bool
 
     @classmethod
-    def from_preset(cls, agent: str, preset: str, layout: "Layout") -> Self:
+    def from_preset(cls, agent: str, preset: str, layout: Layout) -> Self:
         learning, is_paper = models.part(layout.model, "learning"), preset == "paper"
         if is_paper:
             values = PAPER | {"network": learning.PAPER_NETWORKS[agent]}

@@ -1,14 +1,12 @@
 """The settings of the Q-learning agents, and their presets."""
 
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt
 
 from ns3sched import models
 from ns3sched.agents.settings import EVERY_TUNED, Settings, Share
-
-if TYPE_CHECKING:
-    from ns3sched.bridge.layout import Layout
+lazy from ns3sched.bridge.layout import Layout
 
 
 class QSettings(Settings, frozen=True):
@@ -57,7 +55,7 @@ class QSettings(Settings, frozen=True):
     priority_epsilon: float = Field(ge=1e-9, le=1)
 
     @classmethod
-    def from_preset(cls, agent: str, preset: str, layout: "Layout") -> Self:
+    def from_preset(cls, agent: str, preset: str, layout: Layout) -> Self:
         algorithm: dict[str, Any] = {
             "double": agent != "dqn",
             "priority": "proportional" if agent == "ddqn-per" else "uniform",

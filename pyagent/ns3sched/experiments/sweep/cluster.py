@@ -14,16 +14,17 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing import resource_tracker
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
+
+lazy import dask.config
+lazy from distributed import Client, Future, LocalCluster
+lazy from distributed.utils import silence_logging_cmgr
 
 from ns3sched.cores import usable_cores
 from ns3sched.errors import SimulatorError, UserError
 from ns3sched.experiments.sweep.cell import Carried, Cell, Job, Outcome
 from ns3sched.progress import progress_bar
 from ns3sched.scenario import Recording
-
-if TYPE_CHECKING:
-    from distributed import Client, Future, LocalCluster
 
 # A sweep may have a million cells, so the scheduler is not given all at once.
 CELLS_IN_FLIGHT = 256
@@ -73,7 +74,7 @@ class Cluster(contextlib.AbstractContextManager["Cluster"]):
         running: dict[Future, tuple[Cell, Iterator[tuple[Cell, Future]]]] = {}
         ended: queue.SimpleQueue[Future] = queue.SimpleQueue()
 
-        def submit(submissions: "Iterator[tuple[Cell, Future]]", count: int) -> None:
+        def submit(submissions: Iterator[tuple[Cell, Future]], count: int) -> None:
             for cell, future in itertools.islice(submissions, count):
                 running[future] = cell, submissions
                 future.add_done_callback(ended.put)
@@ -98,8 +99,7 @@ class Cluster(contextlib.AbstractContextManager["Cluster"]):
                 submit(submissions, 1)
 
     @functools.cached_property
-    def _remote(self) -> "Client":
-        from distributed import Client
+    def _remote(self) -> Client:
 
         self._silence_dask()
         try:
@@ -112,7 +112,7 @@ class Cluster(contextlib.AbstractContextManager["Cluster"]):
         return client
 
     @functools.cached_property
-    def _local(self) -> "Client":
+    def _local(self) -> Client:
         self._silence_dask()
         # Started later, the tracker of semaphores would unblock the signals.
         resource_tracker.ensure_running()
@@ -123,13 +123,10 @@ class Cluster(contextlib.AbstractContextManager["Cluster"]):
 
     def _silence_dask(self) -> None:
         """What fails reaches the user through a cell or an error, without Dask's tracebacks."""
-        from distributed.utils import silence_logging_cmgr
 
         self._resources.enter_context(silence_logging_cmgr(logging.CRITICAL))
 
-    def _start_local_workers(self) -> "Client":
-        import dask.config
-        from distributed import Client, LocalCluster
+    def _start_local_workers(self) -> Client:
 
         self._resources.enter_context(dask.config.set(LOCAL_CONFIG))
         local = LocalCluster(
@@ -149,7 +146,7 @@ class Cluster(contextlib.AbstractContextManager["Cluster"]):
         return self._resources.enter_context(Client(local, set_as_default=False))
 
 
-def _stop_workers_at_once(cluster: "LocalCluster") -> None:
+def _stop_workers_at_once(cluster: LocalCluster) -> None:
     """Closing the cluster would give a busy worker seconds to finish a cell that nobody will keep."""
 
     async def stop() -> None:
@@ -160,8 +157,8 @@ def _stop_workers_at_once(cluster: "LocalCluster") -> None:
 
 
 def _submissions(
-    client: "Client", cells: Sequence[Cell], job_of: Callable[[Cell], Job]
-) -> "Iterator[tuple[Cell, Future]]":
+    client: Client, cells: Sequence[Cell], job_of: Callable[[Cell], Job]
+) -> Iterator[tuple[Cell, Future]]:
     """Submit a cell at each step, in a form that the scheduler can open without ns3sched."""
     sent: dict[int, Future] = {}
 
@@ -193,7 +190,7 @@ def _submissions(
         )
 
 
-def _outcome(future: "Future") -> Outcome | Exception:
+def _outcome(future: Future) -> Outcome | Exception:
     try:
         return pickle.loads(future.result())
     except Exception as error:

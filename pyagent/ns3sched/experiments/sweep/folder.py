@@ -9,9 +9,10 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+lazy import polars as pl
 
 from ns3sched.checksums import checksums, verify
 from ns3sched.errors import UserError
@@ -20,9 +21,6 @@ from ns3sched.experiments.sweep.provenance import differences, digest
 from ns3sched.scenario.scenario import SAVED_NAME
 from ns3sched.spreadsheets import table_as_csv
 from ns3sched.storage import claim_folder, locked, read_manifest, write_atomically, write_manifest
-
-if TYPE_CHECKING:
-    import polars as pl
 
 FORMAT = 2
 MANIFEST = "sweep.json"
@@ -121,7 +119,7 @@ class SweepFolder:
             print(f"The earlier tables and plots are now in {aside}.", file=sys.stderr)
         self._manifest = self._describe(_Manifest(cells=names))
 
-    def write_output(self, name: str, content: "bytes | pl.DataFrame") -> None:
+    def write_output(self, name: str, content: bytes | pl.DataFrame) -> None:
         """Write a plot or a table."""
         if name not in self._manifest.outputs:
             self._manifest.outputs.append(name)
@@ -196,9 +194,8 @@ def open_sweep_folder(folder: str | os.PathLike[str], cells: Sequence[Cell]) -> 
         yield SweepFolder(path, cells)
 
 
-def stored_tables(path: Path) -> "dict[str, pl.DataFrame]":
+def stored_tables(path: Path) -> dict[str, pl.DataFrame]:
     """The summary, and the classes and capacities if there are any, as a sweep of any format wrote them."""
-    import polars as pl
 
     manifest, tables = _read_manifest(path), {}
     if not (path / SUMMARY).exists():

@@ -116,7 +116,7 @@ def _refuse_seen_recordings(sweep: Sweep, scenarios: Sequence[Scenario]) -> None
     for (name, trained_on), scenario in itertools.product(agents.items(), scenarios):
         try:
             keys = shared_recordings(trained_on or scenario, scenario)
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             continue  # The simulator will name the bad held_out.
         if keys:
             raise UserError(

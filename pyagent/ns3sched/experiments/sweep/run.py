@@ -13,6 +13,7 @@ from ns3sched.experiments.sweep.file import Sweep
 from ns3sched.experiments.sweep.folder import SweepFolder, open_sweep_folder
 from ns3sched.experiments.sweep.plan import plan_cells
 from ns3sched.experiments.sweep.tables import tabulate_cells
+lazy from ns3sched.experiments.sweep.plots import plot_capacity, plot_miss_rates
 
 FAILURES_SHOWN = 5
 MOST_CLASSES_DRAWN = 9
@@ -80,7 +81,6 @@ def run_sweep(
 
 
 def _write_outputs(folder: SweepFolder, cells: list[Cell], axes: list[list[str]]) -> dict[str, pl.DataFrame]:
-    from ns3sched.experiments.sweep.plots import plot_capacity, plot_miss_rates
 
     results, summary, classes = tabulate_cells(cells, folder)
     tables = {"results": results, "summary": summary}

@@ -12,6 +12,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tqdm import tqdm
+lazy from distributed import get_worker
 
 from ns3sched.bridge.process import SimulatorProcess
 from ns3sched.checksums import checksums
@@ -30,6 +31,7 @@ from ns3sched.experiments.sweep.cell import (
     write_files,
 )
 from ns3sched.experiments.sweep.provenance import Versions, require_versions
+lazy from ns3sched.agents.training import train
 
 # Agents seed torch and NumPy for the whole process, so two cells in one would spoil each other's results.
 _one_cell_at_a_time = threading.Lock()
@@ -41,7 +43,6 @@ def serve(versions: Versions, packed: bytes, bulk: dict[str, bytes]) -> bytes:
     :param packed: a pickled job
     :param bulk: its large parts, which cells share, by their persistent ids
     """
-    from distributed import get_worker
 
     class Unpacker(pickle.Unpickler):
         persistent_load = staticmethod(functools.cache(lambda name: pickle.loads(bulk[name])))
@@ -118,7 +119,6 @@ def _train(job: Job, out: Path) -> float:
 
     # Before the clock starts, or a worker's first training would seem the slowest.
     import ns3sched.agents.base  # noqa: F401
-    from ns3sched.agents.training import train
 
     started = sum(os.times()[:4])
     recipe = asdict(job.cell.policy)

@@ -1,5 +1,7 @@
 """The state and the network of Sharma et al., section IV."""
 
+from itertools import pairwise
+
 import numpy as np
 import torch as th
 from torch import nn
@@ -32,7 +34,7 @@ class SharmaNetwork(DenseNetwork):
         self.packets_a_kibit = BITS_A_KIBIT / (8 * float(layout.constants["mean_size_bytes"]))
         hidden = [max(width - layer // 2 * 2, 1) for layer in range(HIDDEN_LAYERS)]
         sizes = [2 * layout.rows + 1, *hidden, layout.actions]
-        layers = list(map(nn.Linear, sizes, sizes[1:]))
+        layers = [nn.Linear(*pair) for pair in pairwise(sizes)]
         self.layers = nn.ModuleList(layers)
         for layer in layers:
             _mirror(layer.weight.data, first=layer is layers[0])
