@@ -130,7 +130,7 @@ _SHARMA: dict[str, Any] = {
     "train_freq": 2,  # about one update a packet
     "gamma": 0.98,
     "learning_starts": 1000,
-    "tau": 0.0002,  # with a faster target, it unlearns its routing once it stops exploring
+    "tau": 0.0003,  # with a much faster target, it unlearns its routing once it stops exploring
     "checks": 8,
 }
 

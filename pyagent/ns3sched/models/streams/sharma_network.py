@@ -75,7 +75,7 @@ class SharmaNetwork(DenseNetwork):
 class ScaledSharmaNetwork(SharmaNetwork):
     """At the paper's learning rates, only large inputs move the Q-values in time."""
 
-    scales = (10, 5, 60)
+    scales = (20, 5, 60)
     usual_queue = 0.7
 
 
