@@ -13,6 +13,7 @@ from stable_baselines3.common.callbacks import BaseCallback
 
 import ns3sched
 from ns3sched.agents import CPPO
+from ns3sched.agents.lessons import plan_lessons
 from ns3sched.agents.training import train
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.cli import main
@@ -172,6 +173,30 @@ def test_an_agents_own_environment_is_the_plain_scenario_for_whoever_else_resets
             assert np.array_equal(agent.env.reset(), plain.reset())
         assert agent.advice_share() == 0
         assert agent.learn(20_000, lambda *_: False).advice_share() > 0
+
+
+def lessons_for(scenario):
+    agent = CPPO(scenario, seed=1, settings={"worlds": 16})
+    with closing(agent.env):
+        options = {"processes": 1}
+        return plan_lessons(agent.scheduling_env.worlds, agent.settings, 1_000_000, 1, options)
+
+
+def test_extra_load_stops_short_of_a_long_queues_overload():
+    users = {"rate_pps": 970, "size_bytes": 500, "deadline_ms": 50, "buffer_packets": 100, "p_good_to_bad": 0}
+    loads = lessons_for({"model": "downlink", "packets": 4000, "users": [users]})["loads"]
+    assert 1.02 < max(loads) < 1.08
+
+
+def test_the_adviser_is_tuned_only_where_that_makes_it_much_better():
+    slow = {"good_mbps": 8, "bad_mbps": 4, "p_good_to_bad": 0.0015, "p_bad_to_good": 0.002}
+    sizes = {"lognormal": {"mean": 7800, "sigma": 0.6, "high": 31_000}}
+    users = [
+        {"count": 50, "rate_pps": 0.93, "size_bytes": sizes, "deadline_ms": 360, **slow},
+        {"count": 40, "gap_ms": 120, "size_bytes": 650, "deadline_ms": 580, **slow},
+    ]
+    assert "[" in lessons_for({"model": "downlink", "packets": 3000, "users": users})["adviser"]
+    assert lessons_for("downlink-paper")["adviser"] == "edf"
 
 
 def test_the_price_of_work_changes_an_episodes_total_by_a_constant():

@@ -8,13 +8,23 @@ import numpy as np
 from ns3sched.agents.settings import Settings
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.cores import usable_cores
-from ns3sched.experiments.tuning import MOST_PACKETS_A_SURVEY, contenders, ranked_baselines, shortened
+from ns3sched.experiments.tuning import (
+    MOST_PACKETS_A_SURVEY,
+    contenders,
+    ranked_baselines,
+    rough_variants,
+    shortened,
+)
 
 # Choosing a rule would take longer than so short a training.
 LEAST_STEPS = 20_000
 # Rarer misses say too little about which action caused them.
 ENOUGH_MISSES = 0.02
-LOAD_STEP, FINALISTS = 1.15, 6
+# Small steps, since a long queue goes from rare misses to overload within a few percent of load.
+FEWEST_LOAD_STEPS, LARGEST_LOAD_STEP = 4, 0.15
+FINALISTS = 6
+# A tuned adviser must cost less than this share of the best untuned one's misses.
+MUCH_BETTER = 2 / 3
 # What a budget in seconds counts as. The head starts take at most half as many steps as the training.
 MOST_STEPS = 4_000_000
 
@@ -35,14 +45,19 @@ def plan_lessons(
     cores = min(simulator["processes"] or usable_cores(), count, max(packets // layout.packets, 1))
     with Worlds(shortened(worlds.scenario, packets), cores, **{**simulator, "processes": cores}) as judge:
         load, ranking = 1.0, ranked_baselines(judge, layout.baselines, seed, packets)
+        step = 1 + min(settings.extra_load / FEWEST_LOAD_STEPS, LARGEST_LOAD_STEP)
         while ranking[0].miss_rate < ENOUGH_MISSES and load < 1 + settings.extra_load:
-            load = min(load * LOAD_STEP, 1 + settings.extra_load)
+            load = min(load * step, 1 + settings.extra_load)
             ranking = ranked_baselines(judge, contenders(ranking), seed, packets, load)
         finalists = contenders(ranking)[:FINALISTS]
         if len(finalists) > 1:
             ranking = ranked_baselines(judge, finalists, seed, 4 * packets, load**0.5)
-    best, rng = ranking[0], np.random.default_rng(seed)
-    lessons: dict[str, Any] = {"adviser": best.policy}
+        best = ranking[0]
+        # With rare misses an agent stays near its adviser, so a much better one is worth some seconds.
+        worth_tuning = load > 1 and settings.imitation and packets == MOST_PACKETS_A_SURVEY
+        adviser = _tuned_if_much_better(judge, best.policy, seed, load**0.5) if worth_tuning else best.policy
+    rng = np.random.default_rng(seed)
+    lessons: dict[str, Any] = {"adviser": adviser}
     if load > 1:
         lessons["loads"] = np.where(np.arange(count) % 2, rng.uniform(1, load, count), 1).tolist()
     if settings.stagger:
@@ -50,3 +65,16 @@ def plan_lessons(
         most = min(layout.packets, packets_a_step * steps / count)
         lessons["head_starts"] = (rng.permutation(count) * (most / count)).astype(int).tolist()
     return lessons
+
+
+def _tuned_if_much_better(judge: Worlds, adviser: str, seed: int, load: float) -> str:
+    """A rule that is only a little better at the raised load is often far worse at the scenario's own."""
+    packets = MOST_PACKETS_A_SURVEY
+    rivals = rough_variants(judge, seed, packets // 8, load)
+    for more, at, share in ((1, load, 1), (4, load, MUCH_BETTER), (4, 1, 1)):
+        if not rivals:
+            break
+        (own,) = ranked_baselines(judge, [adviser], seed, more * packets, at)
+        best = ranked_baselines(judge, rivals, seed, more * packets, at)[0]
+        rivals = [best.policy] if best.standing()[1] < share * own.standing()[1] else []
+    return rivals[0] if rivals else adviser

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from itertools import product, zip_longest
 
 from ns3sched.bridge.layout import Layout
@@ -14,6 +15,7 @@ from ns3sched.scenario import Scenario, load_scenario
 
 # Attributes are times in slots, or exponents: each is tried over this whole range, and then more finely.
 COARSE = [0.0, *(2.0**power for power in range(-2, 13))]
+ROUGH = (2, 8, 32, 128, 512)
 FINE_FACTORS = [2 ** (1 / 2**step) for step in range(1, 5)]
 SCREENING, FINALISTS = 12, 8
 # Enough for so many of the misses that the strictest target allows, within these numbers of packets.
@@ -42,6 +44,16 @@ def contenders(ranking: list[Played]) -> list[str]:
     """Those of a ranking that more packets might put first."""
     most = 1.5 * ranking[0].missed + 20
     return [each.policy for each in ranking if each.missed <= most]
+
+
+def rough_variants(worlds: Worlds, seed: int, packets: int, load: float) -> list[str]:
+    """The most promising of the baselines with one attribute changed: a small part of the work of tuning."""
+    played = []
+    for name, attributes in worlds.layout.tunable.items():
+        for attribute, value in product(attributes, ROUGH):
+            with suppress(UserError):  # out of the attribute's range
+                played += ranked_baselines(worlds, [f"{name}[{attribute}={value}]"], seed, packets, load)
+    return [each.policy for each in sorted(played, key=Played.standing)[:FINALISTS]]
 
 
 def episodes_to_judge(layout: Layout) -> int:

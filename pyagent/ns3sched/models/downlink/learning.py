@@ -34,13 +34,17 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
     if worlds == MOST_WORLDS:
         # With short queues most of the time goes on calls, so there are half as many, each twice as large.
         sizes = {"worlds": 2 * worlds, "n_steps": 8, "batch_size": 4 * worlds, "learning_rate": 0.007}
+    if _waits_long(layout):
+        # One action then matters less than the critic's errors. A full price adds to those, and with a
+        # lighter anchor they lead the policy astray.
+        sizes |= {"work_price": 0.3, "anchor": 0.06}
     return _every_agent(layout, 4_000_000) | sizes
 
 
 def dqn_settings(layout: Layout) -> dict[str, Any]:
     settings = _every_agent(layout, 2_000_000) | {"worlds": 512, "learning_rate": 0.003, "return_steps": 5}
     if _waits_long(layout):
-        settings |= {"worlds": 256, "gamma": _gamma(layout, waits=0.75)}
+        settings |= {"worlds": 256, "work_price": 1.0, "gamma": _gamma(layout, waits=0.75)}
     else:
         # More would hold it to the rule where that is only a little worse.
         settings |= {"anchor": 0.003, "advice_gap": 0.05}
@@ -54,7 +58,6 @@ def _every_agent(layout: Layout, steps: int) -> dict[str, Any]:
         "network": _network(layout),
         "gamma": _gamma(layout, waits=3),
         "extra_load": 0.15,
-        "work_price": float(_waits_long(layout)),
     }
 
 
