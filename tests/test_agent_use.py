@@ -155,16 +155,15 @@ def test_a_callback_may_not_play_the_training_environment(env):
         made(CPPO, env).learn(32, EvalCallback(env, n_eval_episodes=1, eval_freq=1, verbose=0))
 
 
-@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning")
 @families
-def test_tracing_raises_instead_of_recording_a_constant(kind, env):
+def test_export_raises_instead_of_recording_a_constant(kind, env):
     agent, observations = made(kind, env), th.tensor(env.reset())
-    network = agent.network
-    assert agent.policy(observations).tolist() == agent.predict(observations.numpy())[0].tolist()
+    network, array = agent.network, observations.numpy()
+    assert agent.policy(observations).tolist() == agent.predict(array)[0].tolist()
     for traced in (
         agent.policy,
-        lambda given: th.tensor(agent.predict(given.numpy())[0]),
-        lambda given: network.assess(network.features_of(given.numpy()))[0],
+        lambda _: th.tensor(agent.predict(array)[0]),
+        lambda _: network.assess(network.features_of(array))[0],
         lambda _: network(network.encode(env.batch))[0],
     ):
         module = type("Module", (th.nn.Module,), {"forward": lambda _, given, call=traced: call(given)})()

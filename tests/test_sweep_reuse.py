@@ -14,7 +14,7 @@ from dask_clusters import loopback_cluster
 from ns3sched.bridge.native import find_simulator
 from ns3sched.cli import main
 from ns3sched.errors import UserError
-from ns3sched.experiments.sweep import plots, provenance
+from ns3sched.experiments.sweep import provenance
 from ns3sched.experiments.sweep.cluster import Cluster
 from ns3sched.experiments.sweep.file import load_sweep
 from ns3sched.experiments.sweep.plan import plan_cells
@@ -42,7 +42,7 @@ def cluster(scheduler):
 @pytest.fixture(autouse=True)
 def in_a_folder_without_plots(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(plots, "plot_miss_rates", lambda *_: None)
+    monkeypatch.setattr("ns3sched.experiments.sweep.run.plot_miss_rates", lambda *_: None)
     for name in ("downlink.toml", "traffic.csv", "rates.csv"):
         shutil.copy(STORED / "2" / name, tmp_path)
 
@@ -158,7 +158,7 @@ def test_any_damaged_file_is_set_aside_and_the_table_comes_out_the_same(cluster)
 
 def test_trainings_share_their_recordings_and_outlive_a_change_of_the_scoring(cluster, monkeypatch):
     first = play(RECORDED + PPO, cluster)
-    monkeypatch.setattr("ns3sched.agents.training.train", None)
+    monkeypatch.setattr("ns3sched.experiments.sweep.worker.train", None)
     second = play(RECORDED.replace("episodes = 2", "episodes = 3") + PPO, cluster)
     seconds = [
         [each.folder.record(cell)["training_cpu_seconds"] for cell in each.cells] for each in (first, second)

@@ -355,7 +355,7 @@ def test_the_baselines_play_after_training(tmp_path, monkeypatch):
     def rates(*_, **__):
         return {"edf": read_checkpoint(tmp_path / CHECKPOINT).steps / 640}, None
 
-    monkeypatch.setattr("ns3sched.agents.verdict.judge", rates)
+    monkeypatch.setattr("ns3sched.agents.training.judge", rates)
     quick(tmp_path, steps=64, plot=True)
     assert TrainingFolder(tmp_path).manifest()["baselines"] == {"edf": 0.1}
 
