@@ -52,3 +52,14 @@ def test_sharmas_agents_learn(name):
     }
     before, after = before_and_after(name, scenario, 40_000, "paper", **faster)
     assert after < 0.5 * before
+
+
+def test_cppo_holds_its_lead_in_an_overloaded_cell_with_long_deadlines():
+    users = {"count": 8, "rate_pps": 55, "size_bytes": 4700, "deadline_ms": 150, "snr_db": 17}
+    scenario = load_scenario({"model": "cell", "blocks": 25, "packets": 400, "users": [users]})
+    # Without checks, nothing hides a policy that drifts once the advice has faded.
+    agent = agents.CPPO(scenario, seed=0, settings={"steps": 150_000, "worlds": 128, "n_steps": 16})
+    with closing(agent.env):
+        agent.learn(150_000)
+    ours, rule = ns3sched.evaluate(scenario, [agent, "airtime-slack"], episodes=8)["miss_rate"]
+    assert ours < 0.8 * rule

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 import pytest
 import torch as th
-from stable_baselines3.common.callbacks import BaseCallback
+from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 import ns3sched
 from ns3sched.agents import CPPO
@@ -175,11 +175,11 @@ def test_an_agents_own_environment_is_the_plain_scenario_for_whoever_else_resets
         assert agent.learn(20_000, lambda *_: False).advice_share() > 0
 
 
-def lessons_for(scenario):
+def lessons_for(scenario, steps=1_000_000):
     agent = CPPO(scenario, seed=1, settings={"worlds": 16})
     with closing(agent.env):
         options = {"processes": 1}
-        return plan_lessons(agent.scheduling_env.worlds, agent.settings, 1_000_000, 1, options)
+        return plan_lessons(agent.scheduling_env.worlds, agent.settings, steps, 1, options)
 
 
 def test_extra_load_stops_short_of_a_long_queues_overload():
@@ -197,6 +197,59 @@ def test_the_adviser_is_tuned_only_where_that_makes_it_much_better():
     ]
     assert "[" in lessons_for({"model": "downlink", "packets": 3000, "users": users})["adviser"]
     assert lessons_for("downlink-paper")["adviser"] == "edf"
+
+
+def crowded_cell(deadline_ms=150, **second):
+    kind = {"count": 4, "rate_pps": 55, "size_bytes": 4700, "deadline_ms": deadline_ms, "snr_db": 17}
+    return {"model": "cell", "blocks": 25, "packets": 400, "users": [kind, kind | second]}
+
+
+def test_an_overloaded_cells_adviser_is_tuned():
+    lessons = lessons_for(crowded_cell(), steps=100_000)
+    with Worlds(load_scenario(crowded_cell())) as worlds:
+        advised, plain = (trial(worlds, each, 9, 5).missed for each in (lessons["adviser"], "airtime-slack"))
+    assert advised < 0.85 * plain
+
+
+@pytest.mark.parametrize(
+    ("scenario", "priced"),
+    [
+        (crowded_cell(), True),
+        (crowded_cell(20), False),
+        (crowded_cell(name="heavy", weight=5), False),
+        (crowded_cell(name="strict", target=0.9), False),
+    ],
+    ids=["long", "short", "weighted", "target"],
+)
+def test_long_queues_of_equal_packets_get_a_price_and_a_short_horizon(scenario, priced):
+    agent = CPPO(scenario, seed=0, settings={"worlds": 64, "imitation": 0.0})
+    stop = ConvertCallback(lambda *_: False)
+    with closing(agent.env):
+        agent.learn(20_000, stop)
+        discounts = agent.play(np.zeros(64, int), stop)[0].discounts
+    assert ("queue_price" in agent.lessons) == priced
+    assert np.median(discounts) == pytest.approx(0.96 if priced else agent.gamma)
+
+
+def test_the_queues_price_pays_for_grants_and_changes_an_episodes_total_by_a_constant():
+    with Worlds(load_scenario(crowded_cell(), {"packets": 60})) as worlds:
+
+        def rewards(price):
+            worlds.advise, steps = True, []
+            batch = worlds.start(0, "train", episodes=1, adviser="edf", queue_price=price)
+            queued = worlds.layout.field(batch.observations, "queued")[0]
+            while batch.active.any():
+                steps.append((batch := worlds.step(batch.actions)).rewards[0])
+            return np.array(steps), queued
+
+        (priced, queued), (plain, _) = rewards(0.5), rewards(0)
+        assert priced.sum() == pytest.approx(plain.sum() + 0.5 * queued, abs=1e-3)
+        assert plain.max() == 0
+        assert np.mean(priced > 0) > 0.5
+
+        worlds.start(0, "train", autoreset=True, queue_price=0.5)
+        worlds.next_episodes(counterfactuals=False)
+        assert all(worlds.step([1]).rewards[0] <= 0 for _ in range(10))
 
 
 def test_the_price_of_work_changes_an_episodes_total_by_a_constant():

@@ -290,6 +290,13 @@ WorldGroup::BeginEpisode(std::size_t world, uint64_t episode, int64_t headStart)
     m_worlds[world].Begin(m_plan, episode, variation);
 }
 
+double
+WorldGroup::PriceQueues(const World& world) const
+{
+    const double price = m_start.queue_price();
+    return price != 0 && world.IsPlaying() ? price * world.GetTransmitter().WeighQueues() : 0;
+}
+
 void
 WorldGroup::StepAgent(std::size_t world, std::size_t entry, int32_t action, ns3sched::Batch& batch)
 {
@@ -303,9 +310,11 @@ WorldGroup::StepAgent(std::size_t world, std::size_t entry, int32_t action, ns3s
     if (playing.IsPlaying())
     {
         m_builder.Imagine(entry, playing);
+        const double charged = PriceQueues(playing);
         const World::Step step = playing.Act(action);
         m_builder.GetStatus(entry).elapsedSlots = step.elapsedSlots;
-        m_builder.GetStatus(entry).reward = step.reward;
+        m_builder.GetStatus(entry).reward =
+            step.reward + static_cast<float>(charged - PriceQueues(playing));
         Report(world, entry, batch);
     }
 }

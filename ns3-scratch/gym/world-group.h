@@ -46,6 +46,7 @@ class WorldGroup
     Plan ReadPlan(const ns3sched::Start& start) const;
     void Clear(std::size_t entries);
     void BeginEpisode(std::size_t world, uint64_t episode, int64_t headStart = 0);
+    double PriceQueues(const World& world) const;
     void StepAgent(std::size_t world, std::size_t entry, int32_t action, ns3sched::Batch& batch);
     void PlayBaseline(std::size_t world, ns3sched::Batch& batch);
     void Report(std::size_t world, std::size_t entry, ns3sched::Batch& batch);

@@ -6,6 +6,7 @@
 #include "exact-math.h"
 #include "fast-cell-air.h"
 
+#include <cmath>
 #include <tuple>
 #include <utility>
 
@@ -436,6 +437,25 @@ CellNetDevice::GetNearestAgentAction(uint32_t action) const
     return GetActionToGrant(GetPlaceOf(action),
                             std::min_element(offers.begin(), offers.end(), isNearer) -
                                 offers.begin());
+}
+
+double
+CellNetDevice::WeighQueues() const
+{
+    double packets = 0;
+    for (const uint16_t user : GetActiveUsers())
+    {
+        const CellQueue& queue = GetQueue(user);
+        if (queue.GetSize() == 0)
+        {
+            continue;
+        }
+        const double left = static_cast<double>(queue.GetFirstBytes()) / queue[0].sizeBytes;
+        // The root makes a packet's last bytes worth the most, so that it pays to finish it.
+        packets += GetLedger().GetLink(user).rewardWeight *
+                   (static_cast<double>(queue.GetSize() - 1) + std::sqrt(std::min(left, 1.0)));
+    }
+    return packets;
 }
 
 void

@@ -159,6 +159,7 @@ class CellNetDevice : public MultiUserNetDevice
     int64_t GetPacketOf(uint32_t action) const override;
     bool TakesAnyAction() const override;
     uint32_t GetNearestAgentAction(uint32_t action) const override;
+    double WeighQueues() const override;
     std::unique_ptr<DeadlineObserver> CreateObserver() const override;
     EventTable GetEventTable() const override;
 

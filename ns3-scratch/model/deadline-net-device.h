@@ -81,6 +81,13 @@ class DeadlineNetDevice : public OneWayNetDevice
         return m_rewardOnTime ? worth.onTime : 0 - worth.missed;
     }
 
+    /// What is left to send, in packets that count by their weight in the reward. 0 in a model that
+    /// puts no price on its queues.
+    virtual double WeighQueues() const
+    {
+        return 0;
+    }
+
     TrafficLedger& GetLedger()
     {
         return m_ledger;

@@ -149,7 +149,7 @@ class Agent(BaseAlgorithm):
         if any(each.target for each in layout.classes):
             # The baselines know nothing of targets, and an agent that follows one may never meet them.
             # Targets hold at the scenario's own load, and another would need other weights.
-            preset = preset.model_copy(update={"imitation": 0.0, "extra_load": 0.0})
+            preset = preset.model_copy(update={"imitation": 0.0, "extra_load": 0.0, "queue_price": 0.0})
         return preset.for_budget(changes.get("steps", preset.steps)).changed(changes)
 
     def _open(self, source: ScenarioSource, changes: dict[str, Any], **options: Any) -> VecEnv:
@@ -221,7 +221,10 @@ class Agent(BaseAlgorithm):
 
     def play(self, actions: np.ndarray, callback: BaseCallback) -> tuple[Step, bool]:
         """Step every world. Gives the step, and whether the callback lets training go on."""
-        step = self.player.step(actions, self.gamma, advise=self.advice_share() > 0)  # type: ignore[attr-defined]
+        gamma = self.gamma  # type: ignore[attr-defined]
+        if "queue_price" in self.lessons:
+            gamma = min(gamma, self.settings.priced_gamma)
+        step = self.player.step(actions, gamma, advise=self.advice_share() > 0)
         return step, self.count_steps(self.n_envs, callback)
 
     def count_steps(self, steps: int, callback: BaseCallback) -> bool:

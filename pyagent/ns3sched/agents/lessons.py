@@ -1,5 +1,6 @@
-"""What an agent's own worlds get beyond the scenario: a rule to learn from, more load, and head starts."""
+"""What an agent's own worlds get beyond the scenario: a rule to learn from, load, prices and head starts."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -14,6 +15,7 @@ from ns3sched.experiments.tuning import (
     ranked_baselines,
     rough_variants,
     shortened,
+    tuned,
 )
 
 # Choosing a rule would take longer than so short a training.
@@ -37,7 +39,7 @@ def plan_lessons(
     :param simulator: options for the simulator that compares the baselines
     """
     layout, count = worlds.layout, worlds.count
-    wanted = settings.imitation or settings.extra_load or settings.stagger
+    wanted = settings.imitation or settings.extra_load or settings.queue_price or settings.stagger
     if not wanted or steps < LEAST_STEPS or count == 1 or worlds.scenario.stack:
         return {}
     steps = min(steps, MOST_STEPS)
@@ -56,10 +58,17 @@ def plan_lessons(
         # With rare misses an agent stays near its adviser, so a much better one is worth some seconds.
         worth_tuning = load > 1 and settings.imitation and packets == MOST_PACKETS_A_SURVEY
         adviser = _tuned_if_much_better(judge, best.policy, seed, load**0.5) if worth_tuning else best.policy
+        if load == 1 and settings.imitation and settings.overload_rule:
+            # Each try takes a 32nd as many decisions as the training, however many a packet needs.
+            episodes = math.ceil(steps / 32 / best.rows["decisions"].mean())
+            rival = tuned(judge, settings.overload_rule, seed, episodes)
+            adviser = ranked_baselines(judge, [adviser, rival], seed, packets)[0].policy
     rng = np.random.default_rng(seed)
     lessons: dict[str, Any] = {"adviser": adviser}
     if load > 1:
         lessons["loads"] = np.where(np.arange(count) % 2, rng.uniform(1, load, count), 1).tolist()
+    if settings.queue_price:
+        lessons["queue_price"] = settings.queue_price
     if settings.stagger:
         packets_a_step = best.rows["offered"].sum() / best.rows["decisions"].sum()
         most = min(layout.packets, packets_a_step * steps / count)

@@ -19,6 +19,7 @@ from ns3sched.errors import UserError
 from ns3sched.scenario import Scenario
 
 POOLS = ("train", "test")
+LESSONS = ("adviser", "loads", "head_starts", "queue_price")
 MAX_EPISODES = 2**51
 MOST_STACK_WORLDS = 32
 
@@ -124,6 +125,7 @@ class Worlds:
         adviser: str = "",
         loads: Sequence[float] = (),
         head_starts: Sequence[int] = (),
+        queue_price: float = 0,
     ) -> Batch:
         """Begin anew: world i plays episode ``first_episode + i``, then that plus ``count``, and so on.
 
@@ -138,6 +140,7 @@ class Worlds:
         :param adviser: a baseline that says what it would do in the agent's place
         :param loads: for each world, what multiplies the scenario's load
         :param head_starts: for each world, the packets of its first episode that the adviser schedules
+        :param queue_price: paid for each packet's worth that leaves a cell's queues; charged as it joins
         """
         first = check_whole_number("the episode", first_episode, 0, MAX_EPISODES - 1)
         end, spacing = MAX_EPISODES, 1
@@ -162,17 +165,19 @@ class Worlds:
             adviser=adviser,
             loads=loads,
             head_starts=head_starts,
+            queue_price=queue_price,
         )
         return self._begin(plan, first + spacing * np.arange(self.count), interventions or [])
 
     def next_episodes(self, *, counterfactuals: bool = True, **lessons: Any) -> Batch:
         """Begin each world's next episode, even after a crash, a timeout or Ctrl-C.
 
-        :param lessons: ``adviser``, ``loads`` and ``head_starts``, which do not outlast their own start
+        :param lessons: the options of :meth:`start` in ``LESSONS``, which do not outlast their own start
         """
-        differs = self._plan.counterfactuals != counterfactuals or lessons or self.adviser or self._plan.loads
+        taught = any(getattr(self._plan, name) for name in LESSONS)
+        differs = self._plan.counterfactuals != counterfactuals or lessons or taught
         if self._group.settle() or not self._observed or differs:
-            for name in ("adviser", "loads", "head_starts"):
+            for name in LESSONS:
                 self._plan.ClearField(name)
             self._plan.MergeFrom(messages.Start(**lessons))
             self._plan.counterfactuals = counterfactuals

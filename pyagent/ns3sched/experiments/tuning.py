@@ -73,8 +73,11 @@ def all_tuned(worlds: Worlds, baselines: Sequence[str], seed: int, *, progress: 
     return forms
 
 
-def tuned(worlds: Worlds, baseline: str, seed: int) -> str:
-    """The baseline with the best attributes found, as ``--policy`` takes it. Those that it names are kept."""
+def tuned(worlds: Worlds, baseline: str, seed: int, episodes: int = 0) -> str:
+    """The baseline with the best attributes found, as ``--policy`` takes it. Those that it names are kept.
+
+    :param episodes: for each try; by default, :func:`episodes_to_judge`
+    """
     layout, (name, _, rest) = worlds.layout, baseline.partition("[")
     given = [each for each in rest.removesuffix("]").split("|") if each]
     best = {
@@ -99,7 +102,7 @@ def tuned(worlds: Worlds, baseline: str, seed: int) -> str:
     def ranked(tries: list[dict[str, float]], episodes: int) -> list[dict[str, float]]:
         return sorted(tries, key=lambda values: judged(spelled(values), episodes))
 
-    episodes, attributes = episodes_to_judge(layout), list(best)
+    episodes, attributes = episodes or episodes_to_judge(layout), list(best)
     # Attributes act together, so two at a time go through a grid, at first on a few episodes.
     for pair in zip_longest(attributes[::2], attributes[1::2]):
         names = list(filter(None, pair))

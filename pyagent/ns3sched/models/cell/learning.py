@@ -9,13 +9,19 @@ from ns3sched.models.plain import learning as plain
 
 NETWORKS = plain.NETWORKS | {"shared": f"{__package__}.network:UserNetwork"}
 PAPER_NETWORKS: dict[str, str] = {}
+# From this mean deadline on, in slots, one grant matters less than the critic's errors.
+LONG_DEADLINE = 40
 
 
 def actor_critic_settings(layout: Layout) -> dict[str, Any]:
     sizes = {"steps": 8_000_000, "worlds": 512, "n_steps": 16, "batch_size": 1024, "learning_rate": 0.008}
     # A slot holds several decisions, so an advantage must reach over more steps than on the downlink.
     # Giving up costs at once and pays later, so with less entropy the agent would soon stop trying it.
-    return sizes | {"gae_lambda": 0.9, "ent_coef": 0.04} | _every_agent(layout)
+    settings = sizes | {"gae_lambda": 0.9, "ent_coef": 0.04, "overload_rule": "airtime-slack"}
+    # The price would favour a heavy packet even while it has time to spare.
+    if _mean_deadline(layout) >= LONG_DEADLINE and np.ptp(layout.weights) == 0:
+        settings |= {"queue_price": 0.8, "anchor": 0.1}
+    return settings | _every_agent(layout)
 
 
 def dqn_settings(layout: Layout) -> dict[str, Any]:
@@ -29,8 +35,12 @@ def _every_agent(layout: Layout) -> dict[str, Any]:
 
 def _gamma(layout: Layout) -> float:
     """A decision matters for about twice the mean packet's deadline."""
-    deadline = np.average(layout.constants["mean_deadline_slots"], weights=layout.constants["mean_rate_pps"])
-    return 1 - 1 / (2 * float(deadline) + 2)
+    return 1 - 1 / (2 * _mean_deadline(layout) + 2)
+
+
+def _mean_deadline(layout: Layout) -> float:
+    constants = layout.constants
+    return float(np.average(constants["mean_deadline_slots"], weights=constants["mean_rate_pps"]))
 
 
 def masks(layout: Layout, observations: np.ndarray, given: np.ndarray | None) -> np.ndarray:
