@@ -27,21 +27,23 @@ class Trials:
     def __init__(self, agent: Agent, options: Mapping[str, Any]) -> None:
         self.agent, self.attached = agent, options.get("address") is not None
         self._options = {**options, "address": None, "processes": options.get("processes") or usable_cores()}
-        self._open: dict[int, Worlds] = {}
+        self._open: Worlds | None = None
+        self._packets = 0
 
     def close(self) -> None:
-        while self._open:
-            self._open.popitem()[1].close()
+        if self._open:
+            self._open.close()
+            self._open = None
 
     def worlds(self, packets: int) -> Worlds:
         """For about so many packets in all, until others are asked for. A real stack would be too slow."""
-        if packets not in self._open:
+        if not self._open or packets != self._packets:
             self.close()
             own = self.agent.scheduling_env.worlds
             count = min(max(packets // own.layout.packets, 1), own.most_worlds, MOST_WORLDS)
             scenario = shortened(own.scenario.on_fast_model(), packets)
-            self._open[packets] = Worlds(scenario, count, **self._options)
-        return self._open[packets]
+            self._open, self._packets = Worlds(scenario, count, **self._options), packets
+        return self._open
 
     def play(self, worlds: Worlds, purpose: int, packets: int, rule: str = "") -> Played:
         """A baseline, or else the agent's policy as it is now."""
