@@ -19,6 +19,7 @@ from ns3sched.bridge.worlds import Worlds
 from ns3sched.cli import main
 from ns3sched.errors import SimulatorError
 from ns3sched.experiments.played import trial
+from ns3sched.experiments.tuning import ranked_baselines, rough_variants
 from ns3sched.native_policy import NativeNetwork
 from ns3sched.scenario import load_scenario
 from ns3sched.training.curve import read_curve
@@ -197,6 +198,16 @@ def test_the_adviser_is_tuned_only_where_that_makes_it_much_better():
     ]
     assert "[" in lessons_for({"model": "downlink", "packets": 3000, "users": users})["adviser"]
     assert lessons_for("downlink-paper")["adviser"] == "edf"
+
+
+def test_the_adviser_may_have_two_attributes_changed():
+    link = {"good_mbps": 8, "bad_mbps": 1, "p_good_to_bad": 0.012, "p_bad_to_good": 0.018}
+    traffic = {"rate_pps": 250, "size_bytes": {"uniform": [600, 3400]}, "deadline_ms": 1500}
+    users = [link | traffic | {"buffer_packets": 100}]
+    with Worlds(load_scenario({"model": "downlink", "packets": 4000, "users": users})) as worlds:
+        best, *_ = ranked_baselines(worlds, rough_variants(worlds, 0, 4000, 1), 1, 8000)
+        assert "|" in best.policy
+        assert best.missed < 0.6 * trial(worlds, "good-only", 1, 2).missed
 
 
 def crowded_cell(deadline_ms=150, **second):

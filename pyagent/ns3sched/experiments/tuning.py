@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from itertools import product, zip_longest
+from itertools import permutations, product, zip_longest
 
 from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import Worlds
@@ -15,7 +15,7 @@ from ns3sched.scenario import Scenario, load_scenario
 
 # Attributes are times in slots, or exponents: each is tried over this whole range, and then more finely.
 COARSE = [0.0, *(2.0**power for power in range(-2, 13))]
-ROUGH = (2, 8, 32, 128, 512)
+ROUGH, SHORT = (2, 8, 32, 128, 512), (4, 8, 16, 32)
 FINE_FACTORS = [2 ** (1 / 2**step) for step in range(1, 5)]
 SCREENING, FINALISTS = 12, 8
 # Enough for so many of the misses that the strictest target allows, within these numbers of packets.
@@ -47,13 +47,24 @@ def contenders(ranking: list[Played]) -> list[str]:
 
 
 def rough_variants(worlds: Worlds, seed: int, packets: int, load: float) -> list[str]:
-    """The most promising of the baselines with one attribute changed: a small part of the work of tuning."""
-    played = []
-    for name, attributes in worlds.layout.tunable.items():
-        for attribute, value in product(attributes, ROUGH):
-            with suppress(UserError):  # out of the attribute's range
-                played += ranked_baselines(worlds, [f"{name}[{attribute}={value}]"], seed, packets, load)
-    return [each.policy for each in sorted(played, key=Played.standing)[:FINALISTS]]
+    """The most promising of the baselines with other attributes: a small part of the work of tuning."""
+
+    def most_promising(variants: Iterable[str]) -> list[str]:
+        played = []
+        for variant in variants:
+            with suppress(UserError):  # out of an attribute's range
+                played += ranked_baselines(worlds, [variant], seed, packets, load)
+        return [each.policy for each in sorted(played, key=Played.standing)[:FINALISTS]]
+
+    rules = worlds.layout.tunable.items()
+    singles = (f"{name}[{own}={value}]" for name, keys in rules for own, value in product(keys, ROUGH))
+    # One limit may hide what another does, until it is lifted.
+    pairs = (
+        f"{name}[{own}={value}|{other}={COARSE[-1]:g}]"
+        for name, keys in rules
+        for (own, other), value in product(permutations(keys, 2), SHORT)
+    )
+    return most_promising(singles) + most_promising(pairs)
 
 
 def episodes_to_judge(layout: Layout) -> int:
