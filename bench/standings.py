@@ -72,7 +72,7 @@ def main() -> None:
         ours = policies.pop(args.agent)
         best = min(policies.values(), key=lambda each: each.costs.sum())
         rows.append(standing(Path(name).stem, ours, best))
-    print(tabulate(rows, "keys", "github", floatfmt=".2f"))
+    print(tabulate(rows, "keys", "github", floatfmt=".2f", disable_numparse=[3, 4]))  # misses keep 3 digits
     verdicts = ", ".join(
         f"{word} on {n}" for word, n in Counter(row["Verdict"] for row in rows).most_common()
     )
