@@ -55,10 +55,11 @@ def plan_lessons(
         if len(finalists) > 1:
             ranking = ranked_baselines(judge, finalists, seed, 4 * packets, load**0.5)
         best = ranking[0]
-        # With rare misses an agent stays near its adviser, so a much better one is worth some seconds.
-        worth_tuning = load > 1 and settings.imitation and packets == MOST_PACKETS_A_SURVEY
-        adviser = _tuned_if_much_better(judge, best.policy, seed, load**0.5) if worth_tuning else best.policy
-        if load == 1 and settings.imitation and settings.overload_rule:
+        adviser = best.policy
+        if settings.imitation and load > 1 and packets == MOST_PACKETS_A_SURVEY:
+            # With rare misses an agent stays near its adviser, so a much better one is worth some seconds.
+            adviser = _tuned_if_much_better(judge, adviser, seed, load**0.5)
+        elif settings.imitation and load == 1 and settings.overload_rule:
             # Each try takes a 32nd as many decisions as the training, however many a packet needs.
             episodes = math.ceil(steps / 32 / best.rows["decisions"].mean())
             rival = tuned(judge, settings.overload_rule, seed, episodes)
