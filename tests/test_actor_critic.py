@@ -102,10 +102,13 @@ def test_the_objectives_slopes_are_those_of_ppos_loss_with_entropy_and_advice():
         + 0.1 * policy.entropy()
         + (policy.probs * rewards).sum(dim=1)
         + 0.3 * heeded * (advice >= 0)
+        + 0.3 * 0.2 * policy.logits[:, 0]
     )
     (expected,) = th.autograd.grad(-gain.mean(), scores)
     assert 0.2 < objective.figures()["clip_fraction"] < 0.9
-    th.testing.assert_close(th.from_numpy(objective.score_slopes(0.1, 0.3)), expected, atol=1e-6, rtol=1e-4)
+    th.testing.assert_close(
+        th.from_numpy(objective.score_slopes(0.1, 0.3, 0.2)), expected, atol=1e-6, rtol=1e-4
+    )
 
 
 @pytest.mark.parametrize(

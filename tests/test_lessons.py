@@ -215,11 +215,34 @@ def crowded_cell(deadline_ms=150, **second):
     return {"model": "cell", "blocks": 25, "packets": 400, "users": [kind, kind | second]}
 
 
-def test_an_overloaded_cells_adviser_is_tuned():
-    lessons = lessons_for(crowded_cell(), steps=100_000)
-    with Worlds(load_scenario(crowded_cell())) as worlds:
-        advised, plain = (trial(worlds, each, 9, 5).missed for each in (lessons["adviser"], "airtime-slack"))
+@pytest.mark.parametrize("rare_misses", [False, True])
+def test_a_cells_adviser_is_tuned(rare_misses):
+    fading = {
+        "count": 8,
+        "rate_pps": 900,
+        "size_bytes": 170,
+        "deadline_ms": 60,
+        "doppler_hz": 2,
+        "snr_db": 18,
+    }
+    scenario = crowded_cell() | ({"packets": 1000, "users": [fading]} if rare_misses else {})
+    lessons = lessons_for(scenario, steps=200_000)
+    with Worlds(load_scenario(scenario)) as worlds:
+        advised, plain = (
+            trial(worlds, each, 9, 100).missed for each in (lessons["adviser"], "airtime-slack")
+        )
+    assert ("loads" in lessons) == rare_misses
     assert advised < 0.85 * plain
+
+
+def test_a_policy_that_copies_a_rule_that_never_waits_still_tries_waiting():
+    sizes = {"worlds": 64, "n_steps": 8, "batch_size": 128}
+    agent = CPPO("downlink-paper", seed=0, settings=sizes | {"anchor": 1.0})
+    with closing(agent.env):
+        features = agent.learn(30_000).player.features()
+        chances = agent.explore(features)[1][features.allowed[:, 1:].any(axis=1), 0]
+    assert agent.lessons["adviser"] == "edf"
+    assert 1e-4 < np.median(chances) < 0.02
 
 
 @pytest.mark.parametrize(
@@ -227,10 +250,11 @@ def test_an_overloaded_cells_adviser_is_tuned():
     [
         (crowded_cell(), True),
         (crowded_cell(20), False),
+        (crowded_cell() | {"load": 0.3}, False),
         (crowded_cell(name="heavy", weight=5), False),
         (crowded_cell(name="strict", target=0.9), False),
     ],
-    ids=["long", "short", "weighted", "target"],
+    ids=["long", "short", "light", "weighted", "target"],
 )
 def test_long_queues_of_equal_packets_get_a_price_and_a_short_horizon(scenario, priced):
     agent = CPPO(scenario, seed=0, settings={"worlds": 64, "imitation": 0.0})

@@ -9,6 +9,7 @@ import numpy as np
 from ns3sched.agents.settings import Settings
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.cores import usable_cores
+from ns3sched.experiments.played import trial
 from ns3sched.experiments.tuning import (
     MOST_PACKETS_A_SURVEY,
     contenders,
@@ -56,19 +57,20 @@ def plan_lessons(
             ranking = ranked_baselines(judge, finalists, seed, 4 * packets, load**0.5)
         best = ranking[0]
         adviser = best.policy
-        if settings.imitation and load > 1 and packets == MOST_PACKETS_A_SURVEY:
-            # With rare misses an agent stays near its adviser, so a much better one is worth some seconds.
-            adviser = _tuned_if_much_better(judge, adviser, seed, load**0.5)
-        elif settings.imitation and load == 1 and settings.overload_rule:
+        if settings.imitation and settings.tuned_rule:
             # Each try takes a 32nd as many decisions as the training, however many a packet needs.
             episodes = math.ceil(steps / 32 / best.rows["decisions"].mean())
-            rival = tuned(judge, settings.overload_rule, seed, episodes)
-            adviser = ranked_baselines(judge, [adviser, rival], seed, packets)[0].policy
+            rivals = adviser, tuned(judge, settings.tuned_rule, seed, episodes, load**0.5)
+            adviser = min(rivals, key=lambda each: trial(judge, each, seed, 4 * episodes).standing())
+        elif settings.imitation and load > 1 and packets == MOST_PACKETS_A_SURVEY:
+            # With rare misses an agent stays near its adviser, so a much better one is worth some seconds.
+            adviser = _tuned_if_much_better(judge, adviser, seed, load**0.5)
     rng = np.random.default_rng(seed)
     lessons: dict[str, Any] = {"adviser": adviser}
     if load > 1:
         lessons["loads"] = np.where(np.arange(count) % 2, rng.uniform(1, load, count), 1).tolist()
-    if settings.queue_price:
+    elif settings.queue_price:
+        # Rare misses come from fades, not from load, and short queues would be the wrong aim.
         lessons["queue_price"] = settings.queue_price
     if settings.stagger:
         packets_a_step = best.rows["offered"].sum() / best.rows["decisions"].sum()

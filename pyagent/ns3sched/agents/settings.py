@@ -29,10 +29,10 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
     :param anchor: what the advice counts for after that. Where rewards say little, it keeps the policy from
         wandering off
     :param work_price: in training, pays for each fall in the network's ``backlog``, and charges for each rise
-    :param queue_price: the same for a cell's queues, among the lessons. ``gamma`` is then at most
-        ``priced_gamma``
+    :param queue_price: the same for a cell's queues, unless the worlds get extra load. ``gamma`` is then at
+        most ``priced_gamma``
     :param extra_load: where misses are rare, half the worlds get a load that is higher by up to this share
-    :param overload_rule: a baseline that is tuned where misses are common, and advises if it is then the best
+    :param tuned_rule: a baseline that is tuned first, and advises if it is then the best
     :param stagger: begin the worlds at different points of their first episodes
     :param checks: how often ``train`` plays the policy aside, to keep the best
     """
@@ -52,7 +52,7 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
     queue_price: Share = 0.0
     priced_gamma: Share = 0.96
     extra_load: float = Field(0.0, ge=0, le=10)
-    overload_rule: str = ""
+    tuned_rule: str = ""
     stagger: bool = False
     checks: int = Field(0, ge=0, le=1000)
 

@@ -84,7 +84,7 @@ def all_tuned(worlds: Worlds, baselines: Sequence[str], seed: int, *, progress: 
     return forms
 
 
-def tuned(worlds: Worlds, baseline: str, seed: int, episodes: int = 0) -> str:
+def tuned(worlds: Worlds, baseline: str, seed: int, episodes: int = 0, load: float = 1) -> str:
     """The baseline with the best attributes found, as ``--policy`` takes it. Those that it names are kept.
 
     :param episodes: for each try; by default, :func:`episodes_to_judge`
@@ -106,7 +106,7 @@ def tuned(worlds: Worlds, baseline: str, seed: int, episodes: int = 0) -> str:
     @functools.cache
     def judged(policy: str, episodes: int) -> tuple[float, float]:
         try:
-            return trial(worlds, policy, seed, episodes).standing()
+            return trial(worlds, policy, seed, episodes, load).standing()
         except UserError:  # out of an attribute's range
             return math.inf, math.inf
 

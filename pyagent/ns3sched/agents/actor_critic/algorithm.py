@@ -102,10 +102,8 @@ class ActorCritic(Agent, MaskablePPO):  # type: ignore[misc]
                 scores, values, backward = self.network.differentiable(batch.features)
                 odds = self.odds(scores)
                 objective = Objective(batch, odds.logits, values, clip_range)
-                backward(
-                    odds.score_slopes(objective.score_slopes(entropy_weight, advice_weight)),
-                    self.vf_coef * objective.value_slopes(),
-                )
+                slopes = objective.score_slopes(entropy_weight, advice_weight, settings.advised_waiting)
+                backward(odds.score_slopes(slopes), self.vf_coef * objective.value_slopes())
                 if not self.policy.optimizer.descend(learning_rate, self.max_grad_norm):
                     raise diverged(self.num_timesteps)
             self._n_updates += 1

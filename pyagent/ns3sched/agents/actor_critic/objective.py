@@ -19,7 +19,7 @@ class Objective:
         self._taken = np.arange(len(scores)), batch.actions
         self._ratios = np.exp(self._log_probs[self._taken] - batch.log_probs)
 
-    def score_slopes(self, entropy_weight: float, advice_weight: float) -> np.ndarray:
+    def score_slopes(self, entropy_weight: float, advice_weight: float, waiting: float) -> np.ndarray:
         batch, ratios, probabilities = self._batch, self._ratios, self._scores.softmax(dim=1).numpy()
         unclipped = np.sign(batch.advantages) * (ratios - 1) <= self._clip_range
         # The objective's slopes along the logarithms of the probabilities.
@@ -38,6 +38,7 @@ class Objective:
                 advice_weight * DOUBT / np.maximum(allowed.sum(axis=1, keepdims=True), 1)
             )
             pulls[advised, batch.advice[advised]] += advice_weight * (1 - DOUBT)
+            pulls[:, 0] += advice_weight * waiting
         slopes = probabilities * np.einsum("da->d", pulls)[:, None]
         slopes -= pulls
         return slopes * (1 / len(slopes))

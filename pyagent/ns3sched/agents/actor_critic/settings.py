@@ -60,6 +60,8 @@ class ActorCriticSettings(Settings, frozen=True):
     :param advantage_floor: added to the deviation that normalises advantages. Without it, a rollout in
         which nothing was missed would blow the critic's noise up to full size.
     :param normalize_values: solve for the values' level, and learn them in units of the returns' deviation
+    :param advised_waiting: advice to wait, at this share of the adviser's weight. A policy that copies a rule
+        that never waits would otherwise stop trying it
     """
 
     counterfactual: Literal["none", "paper", "all-actions"]
@@ -74,6 +76,7 @@ class ActorCriticSettings(Settings, frozen=True):
     normalize_advantage: bool
     advantage_floor: float = Field(ge=1e-12)
     normalize_values: bool
+    advised_waiting: Share = 0.0
 
     @classmethod
     def from_preset(cls, agent: str, preset: str, layout: Layout) -> Self:

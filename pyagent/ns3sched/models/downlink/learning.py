@@ -38,6 +38,8 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
         # One action then matters less than the critic's errors. A full price adds to those, and with a
         # lighter anchor they lead the policy astray.
         sizes |= {"work_price": 0.3, "anchor": 0.06}
+    else:
+        sizes["advised_waiting"] = 0.004
     return _every_agent(layout, 4_000_000) | sizes
 
 
