@@ -19,7 +19,7 @@ from ns3sched.bridge.worlds import Worlds
 from ns3sched.cli import main
 from ns3sched.errors import SimulatorError
 from ns3sched.experiments.played import trial
-from ns3sched.experiments.tuning import ranked_baselines, rough_variants
+from ns3sched.experiments.tuning import best_tuned, ranked_baselines
 from ns3sched.native_policy import NativeNetwork
 from ns3sched.scenario import load_scenario
 from ns3sched.training.curve import read_curve
@@ -47,16 +47,29 @@ def test_following_the_advice_is_playing_the_rule(name, rule):
     with Worlds(load_scenario(name, {"packets": 60}), 3) as worlds:
         expected = trial(worlds, rule, 1, 3).rows
         worlds.advise, on_time = True, {}
-        batch = worlds.start(1, "train", episodes=3, adviser=rule)
+        batch = worlds.start(1, "train", episodes=3, advisers=[rule])
         while batch.active.any():
             batch = worlds.step(batch.actions)
             on_time |= dict(batch.finished[["episode", "on_time"]].tolist())
     assert [on_time[episode] for episode in range(3)] == expected["on_time"].tolist()
 
 
+def test_each_episode_has_one_of_the_advisers():
+    rules = ["fifo", "last-chance"]
+    with Worlds(load_scenario("downlink-busy", {"packets": 200}), 12) as worlds:
+        expected = np.array([trial(worlds, each, 1, 12).rows["on_time"] for each in rules])
+        worlds.advise, on_time = True, np.zeros(12)
+        batch = worlds.start(1, "train", episodes=12, advisers=rules)
+        while batch.active.any():
+            batch = worlds.step(batch.actions)
+            on_time[batch.finished["episode"]] = batch.finished["on_time"]
+    followed = expected == on_time
+    assert followed.any(axis=0).all() and not followed.all(axis=1).any()
+
+
 def test_advice_to_make_a_grant_that_an_agent_cannot_is_one_that_it_can():
     with Worlds(load_scenario("cell-xr", {"packets": 100}), 4) as worlds:
-        worlds.advise, batch = True, worlds.start(0, "train", autoreset=True, adviser="airtime-slack")
+        worlds.advise, batch = True, worlds.start(0, "train", autoreset=True, advisers=["airtime-slack"])
         offsets = set()
         for _ in range(200):
             grants = (batch.actions > 0) & (batch.actions % 6 > 0)
@@ -75,7 +88,7 @@ def test_a_worlds_load_is_the_scenarios_key():
 
 def test_a_head_start_moves_only_the_first_episode_on():
     with Worlds(load_scenario("downlink-busy", {"packets": 100}), 3, processes=2) as worlds:
-        batch = worlds.start(0, "train", autoreset=True, adviser="edf", head_starts=[0, 50, 1000])
+        batch = worlds.start(0, "train", autoreset=True, advisers=["edf"], head_starts=[0, 50, 1000])
         progress = worlds.layout.field(batch.observations, "progress")
         assert progress.tolist() == pytest.approx([0.02, 0.52, 0.02], abs=0.03)
         batch = worlds.step([0, 0, 0], next_episode=np.arange(3))
@@ -158,7 +171,7 @@ def test_a_long_queue_is_played_alike_in_cpp_and_python_and_replays(tmp_path):
 @pytest.mark.parametrize(("network", "crc"), [("shortlist", 655348579), ("shortlist-classes", 1337926399)])
 def test_a_shortlists_inputs_stay_what_stored_weights_were_trained_on(network, crc):
     with Worlds(load_scenario("downlink-mixed", {"load": 12}), 4, wide=True) as worlds:
-        batch = worlds.start(0, "train", adviser="edf", head_starts=[0, 100, 200, 300])
+        batch = worlds.start(0, "train", advisers=["edf"], head_starts=[0, 100, 200, 300])
         encoded = NativeNetwork(worlds.layout, network, 8).encode(batch.headers, batch.rows, batch.row_counts)
     assert encoded.counts.max() <= 12 < batch.row_counts.max()
     assert zlib.crc32(b"".join(each.tobytes() for each in encoded)) == crc
@@ -176,8 +189,8 @@ def test_an_agents_own_environment_is_the_plain_scenario_for_whoever_else_resets
         assert agent.learn(20_000, lambda *_: False).advice_share() > 0
 
 
-def lessons_for(scenario, steps=1_000_000):
-    agent = CPPO(scenario, seed=1, settings={"worlds": 16})
+def lessons_for(scenario, steps=1_000_000, **settings):
+    agent = CPPO(scenario, seed=1, settings={"worlds": 16} | settings)
     with closing(agent.env):
         options = {"processes": 1}
         return plan_lessons(agent.scheduling_env.worlds, agent.settings, steps, 1, options)
@@ -185,19 +198,12 @@ def lessons_for(scenario, steps=1_000_000):
 
 def test_extra_load_stops_short_of_a_long_queues_overload():
     users = {"rate_pps": 970, "size_bytes": 500, "deadline_ms": 50, "buffer_packets": 100, "p_good_to_bad": 0}
-    loads = lessons_for({"model": "downlink", "packets": 4000, "users": [users]})["loads"]
+    loads = lessons_for({"model": "downlink", "packets": 4000, "users": [users]}, imitation=0.0)["loads"]
     assert 1.02 < max(loads) < 1.08
 
 
-def test_the_adviser_is_tuned_only_where_that_makes_it_much_better():
-    slow = {"good_mbps": 8, "bad_mbps": 4, "p_good_to_bad": 0.0015, "p_bad_to_good": 0.002}
-    sizes = {"lognormal": {"mean": 7800, "sigma": 0.6, "high": 31_000}}
-    users = [
-        {"count": 50, "rate_pps": 0.93, "size_bytes": sizes, "deadline_ms": 360, **slow},
-        {"count": 40, "gap_ms": 120, "size_bytes": 650, "deadline_ms": 580, **slow},
-    ]
-    assert "[" in lessons_for({"model": "downlink", "packets": 3000, "users": users})["adviser"]
-    assert lessons_for("downlink-paper")["adviser"] == "edf"
+def test_a_rule_that_tuning_does_not_better_advises_alone():
+    assert lessons_for("downlink-paper", steps=500_000)["advisers"] == ["edf"]
 
 
 def test_the_adviser_may_have_two_attributes_changed():
@@ -205,9 +211,17 @@ def test_the_adviser_may_have_two_attributes_changed():
     traffic = {"rate_pps": 250, "size_bytes": {"uniform": [600, 3400]}, "deadline_ms": 1500}
     users = [link | traffic | {"buffer_packets": 100}]
     with Worlds(load_scenario({"model": "downlink", "packets": 4000, "users": users})) as worlds:
-        best, *_ = ranked_baselines(worlds, rough_variants(worlds, 0, 4000, 1), 1, 8000)
-        assert "|" in best.policy
-        assert best.missed < 0.6 * trial(worlds, "good-only", 1, 2).missed
+        best, *_ = best_tuned(worlds, 0, 1, 1)
+        assert trial(worlds, best, 1, 2).missed < 0.6 * trial(worlds, "good-only", 1, 2).missed
+
+
+def test_the_adviser_is_tuned_where_misses_are_common_too():
+    lessons, scenario = lessons_for("downlink-mixed", steps=500_000), load_scenario("downlink-mixed")
+    with Worlds(scenario) as worlds:
+        untuned, *_ = ranked_baselines(worlds, worlds.layout.baselines, 9, 32_000)
+        (advised,) = ranked_baselines(worlds, [lessons["advisers"][0]], 9, 32_000)
+    assert "loads" not in lessons and lessons["advisers"][1:] == [untuned.policy]
+    assert advised.missed < 0.9 * untuned.missed
 
 
 def crowded_cell(deadline_ms=150, **second):
@@ -229,7 +243,7 @@ def test_a_cells_adviser_is_tuned(rare_misses):
     lessons = lessons_for(scenario, steps=200_000)
     with Worlds(load_scenario(scenario)) as worlds:
         advised, plain = (
-            trial(worlds, each, 9, 100).missed for each in (lessons["adviser"], "airtime-slack")
+            trial(worlds, each, 9, 100).missed for each in (lessons["advisers"][0], "airtime-slack")
         )
     assert ("loads" in lessons) == rare_misses
     assert advised < 0.85 * plain
@@ -241,7 +255,7 @@ def test_a_policy_that_copies_a_rule_that_never_waits_still_tries_waiting():
     with closing(agent.env):
         features = agent.learn(30_000).player.features()
         chances = agent.explore(features)[1][features.allowed[:, 1:].any(axis=1), 0]
-    assert agent.lessons["adviser"] == "edf"
+    assert agent.lessons["advisers"] == ["edf"]
     assert 1e-4 < np.median(chances) < 0.02
 
 
@@ -266,18 +280,18 @@ def test_long_queues_of_equal_packets_get_a_price_and_a_short_horizon(scenario, 
     assert np.median(discounts) == pytest.approx(0.96 if priced else agent.gamma)
 
 
+def advised_rewards(worlds, price):
+    worlds.advise, steps = True, []
+    batch = worlds.start(0, "train", episodes=1, advisers=["edf"], queue_price=price)
+    queued = worlds.layout.field(batch.observations, "queued")[0]
+    while batch.active.any():
+        steps.append((batch := worlds.step(batch.actions)).rewards[0])
+    return np.array(steps), queued
+
+
 def test_the_queues_price_pays_for_grants_and_changes_an_episodes_total_by_a_constant():
     with Worlds(load_scenario(crowded_cell(), {"packets": 60})) as worlds:
-
-        def rewards(price):
-            worlds.advise, steps = True, []
-            batch = worlds.start(0, "train", episodes=1, adviser="edf", queue_price=price)
-            queued = worlds.layout.field(batch.observations, "queued")[0]
-            while batch.active.any():
-                steps.append((batch := worlds.step(batch.actions)).rewards[0])
-            return np.array(steps), queued
-
-        (priced, queued), (plain, _) = rewards(0.5), rewards(0)
+        (priced, queued), (plain, _) = advised_rewards(worlds, 0.5), advised_rewards(worlds, 0)
         assert priced.sum() == pytest.approx(plain.sum() + 0.5 * queued, abs=1e-3)
         assert plain.max() == 0
         assert np.mean(priced > 0) > 0.5
@@ -285,6 +299,14 @@ def test_the_queues_price_pays_for_grants_and_changes_an_episodes_total_by_a_con
         worlds.start(0, "train", autoreset=True, queue_price=0.5)
         worlds.next_episodes(counterfactuals=False)
         assert all(worlds.step([1]).rewards[0] <= 0 for _ in range(10))
+
+
+def test_a_downlinks_queue_is_priced_by_its_packets_weights():
+    kind = {"rate_pps": 400, "size_bytes": 500, "deadline_ms": 200, "p_good_to_bad": 0}
+    users = [kind | {"name": "light"}, kind | {"name": "heavy", "weight": 5}]
+    with Worlds(load_scenario({"model": "downlink", "packets": 50, "users": users})) as worlds:
+        paid = advised_rewards(worlds, 0.5)[0] - advised_rewards(worlds, 0)[0]
+    assert paid.max() == 2.5 and 0.5 in paid
 
 
 def test_the_price_of_work_changes_an_episodes_total_by_a_constant():

@@ -145,9 +145,12 @@ WorldGroup::ReadPlan(const ns3sched::Start& start) const
     {
         plan.baseline = ShareScheduler(ReadTrained(start.trained()), device);
     }
-    else if (!start.adviser().empty())
+    else
     {
-        plan.adviser = MakeSchedulerSource(*m_scenario, device, start.adviser());
+        for (const std::string& adviser : start.advisers())
+        {
+            plan.advisers.push_back(MakeSchedulerSource(*m_scenario, device, adviser));
+        }
     }
     return plan;
 }
@@ -190,7 +193,7 @@ WorldGroup::Start(const ns3sched::Start& start, ns3sched::Batch& batch)
             m_builder.TakeTallies(world, m_worlds[world]);
         }
         m_builder.Observe(world, m_worlds[world]);
-        m_builder.GetStatus(world).action = m_plan.adviser ? m_worlds[world].Advise() : 0;
+        m_builder.GetStatus(world).action = m_plan.advisers.empty() ? 0 : m_worlds[world].Advise();
     }
     m_builder.Pack(batch);
 }
@@ -217,7 +220,7 @@ WorldGroup::Step(const std::string& actions, ns3sched::Batch& batch, bool advise
             StepAgent(world, world, m_actions[world], batch);
         }
         m_builder.Observe(world, m_worlds[world]);
-        if (advise && m_plan.adviser)
+        if (advise && !m_plan.advisers.empty())
         {
             m_builder.GetStatus(world).action = m_worlds[world].Advise();
         }

@@ -67,7 +67,8 @@ World::Begin(const Plan& plan, uint64_t episode, const Variation& variation)
 
     // A new scheduler too, so that nothing it remembers can tie one episode to another.
     m_baseline = plan.baseline ? plan.baseline() : nullptr;
-    m_adviser = plan.adviser ? plan.adviser() : nullptr;
+    const auto& advisers = plan.advisers;
+    m_adviser = advisers.empty() ? nullptr : advisers[MixBits(episode) % advisers.size()]();
     AssignStreams(plan, episode);
     if (plan.trace)
     {

@@ -36,8 +36,8 @@ struct Plan
 {
     uint64_t seed{0};
     EpisodePool pool{EpisodePool::TRAIN};
-    SchedulerSource baseline; ///< without one, an agent decides
-    SchedulerSource adviser;  ///< says what it would do in an agent's place
+    SchedulerSource baseline;              ///< without one, an agent decides
+    std::vector<SchedulerSource> advisers; ///< each episode has one, which advises the agent
     bool trace{false};
     std::string pcapPrefix;
     int64_t watchPacket{-1};

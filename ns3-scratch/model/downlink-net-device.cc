@@ -288,6 +288,17 @@ DownlinkNetDevice::ListCandidates(std::vector<Candidate>& candidates) const
     }
 }
 
+double
+DownlinkNetDevice::WeighQueues() const
+{
+    double packets = 0;
+    for (std::size_t user = 0; user < m_buffers.size(); ++user)
+    {
+        packets += GetLedger().GetLink(user).rewardWeight * m_buffers[user].used;
+    }
+    return packets;
+}
+
 uint32_t
 DownlinkNetDevice::GetActionToServe(const Candidate* choice) const
 {

@@ -123,6 +123,7 @@ class DownlinkNetDevice : public MultiUserNetDevice
     int64_t GetPacketOf(uint32_t action) const override;
     uint32_t DrawAllowedAction(UniformRandomVariable& random) const override;
     bool TakesAnyAction() const override;
+    double WeighQueues() const override;
     std::unique_ptr<DeadlineObserver> CreateObserver() const override;
     std::unique_ptr<DeadlineObserver> CreateWideObserver() const override;
 

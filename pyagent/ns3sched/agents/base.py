@@ -215,7 +215,7 @@ class Agent(BaseAlgorithm):
 
     def advice_share(self) -> float:
         """How much the adviser still counts, from 1 down to 0."""
-        if not self.settings.imitation or self.scheduling_env.worlds.adviser in ("", "random"):
+        if not self.settings.imitation or set(self.scheduling_env.worlds.advisers) <= {"random"}:
             return 0
         return max(1 - (1 - self.budget_left()) / self.settings.imitation, self.settings.anchor)
 

@@ -9,25 +9,23 @@ import numpy as np
 from ns3sched.agents.settings import Settings
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.cores import usable_cores
-from ns3sched.experiments.played import trial
+from ns3sched.experiments.played import Played, trial
 from ns3sched.experiments.tuning import (
     MOST_PACKETS_A_SURVEY,
+    best_tuned,
     contenders,
     ranked_baselines,
-    rough_variants,
     shortened,
     tuned,
 )
 
-# Choosing a rule would take longer than so short a training.
-LEAST_STEPS = 20_000
+# Choosing a rule, or tuning them, would take longer than so short a training.
+LEAST_STEPS, LEAST_STEPS_TO_TUNE = 20_000, 500_000
 # Rarer misses say too little about which action caused them.
 ENOUGH_MISSES = 0.02
 # Small steps, since a long queue goes from rare misses to overload within a few percent of load.
 FEWEST_LOAD_STEPS, LARGEST_LOAD_STEP = 4, 0.15
 FINALISTS = 6
-# A tuned adviser must cost less than this share of the best untuned one's misses.
-MUCH_BETTER = 2 / 3
 # What a budget in seconds counts as. The head starts take at most half as many steps as the training.
 MOST_STEPS = 4_000_000
 
@@ -56,17 +54,13 @@ def plan_lessons(
         if len(finalists) > 1:
             ranking = ranked_baselines(judge, finalists, seed, 4 * packets, load**0.5)
         best = ranking[0]
-        adviser = best.policy
-        if settings.imitation and settings.tuned_rule:
-            # Each try takes a 32nd as many decisions as the training, however many a packet needs.
-            episodes = math.ceil(steps / 32 / best.rows["decisions"].mean())
-            rivals = adviser, tuned(judge, settings.tuned_rule, seed, episodes, load**0.5)
-            adviser = min(rivals, key=lambda each: trial(judge, each, seed, 4 * episodes).standing())
-        elif settings.imitation and load > 1 and packets == MOST_PACKETS_A_SURVEY:
-            # With rare misses an agent stays near its adviser, so a much better one is worth some seconds.
-            adviser = _tuned_if_much_better(judge, adviser, seed, load**0.5)
+        advisers = [best.policy]
+        if settings.imitation:
+            advisers = [_best_adviser(judge, best, settings.tuned_rule, steps, seed, load**0.5)]
+    if settings.untuned_adviser and load == 1 and best.policy not in advisers:
+        advisers.append(best.policy)
     rng = np.random.default_rng(seed)
-    lessons: dict[str, Any] = {"adviser": adviser}
+    lessons: dict[str, Any] = {"advisers": advisers}
     if load > 1:
         lessons["loads"] = np.where(np.arange(count) % 2, rng.uniform(1, load, count), 1).tolist()
     elif settings.queue_price:
@@ -79,14 +73,17 @@ def plan_lessons(
     return lessons
 
 
-def _tuned_if_much_better(judge: Worlds, adviser: str, seed: int, load: float) -> str:
-    """A rule that is only a little better at the raised load is often far worse at the scenario's own."""
-    packets = MOST_PACKETS_A_SURVEY
-    rivals = rough_variants(judge, seed, packets // 8, load)
-    for more, at, share in ((1, load, 1), (4, load, MUCH_BETTER), (4, 1, 1)):
-        if not rivals:
-            break
-        (own,) = ranked_baselines(judge, [adviser], seed, more * packets, at)
-        best = ranked_baselines(judge, rivals, seed, more * packets, at)[0]
-        rivals = [best.policy] if best.standing()[1] < share * own.standing()[1] else []
-    return rivals[0] if rivals else adviser
+def _best_adviser(judge: Worlds, untuned: Played, rule: str, steps: int, seed: int, load: float) -> str:
+    """An agent stays near its adviser, so it would lose to a tuned rule that is much better than that."""
+    # Each try takes at most a 32nd as many decisions as the training, however many a packet needs.
+    episodes = math.ceil(steps / 32 / untuned.rows["decisions"].mean())
+    if rule:
+        rivals = [tuned(judge, rule, seed, episodes, load)]
+    elif steps >= LEAST_STEPS_TO_TUNE:
+        rivals = best_tuned(judge, seed, min(episodes, MOST_PACKETS_A_SURVEY // judge.layout.packets), load)
+    else:
+        rivals = []
+    if not rivals:
+        return untuned.policy
+    # At the scenario's own load, where a rule that led at the raised one may be far worse.
+    return min(untuned.policy, *rivals, key=lambda each: trial(judge, each, seed, 4 * episodes).standing())

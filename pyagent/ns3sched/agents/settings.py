@@ -29,10 +29,11 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
     :param anchor: what the advice counts for after that. Where rewards say little, it keeps the policy from
         wandering off
     :param work_price: in training, pays for each fall in the network's ``backlog``, and charges for each rise
-    :param queue_price: the same for a cell's queues, unless the worlds get extra load. ``gamma`` is then at
-        most ``priced_gamma``
+    :param queue_price: the same for each queued packet, by its weight, unless the worlds get extra load.
+        ``gamma`` is then at most ``priced_gamma``
     :param extra_load: where misses are rare, half the worlds get a load that is higher by up to this share
-    :param tuned_rule: a baseline that is tuned first, and advises if it is then the best
+    :param tuned_rule: the one baseline that is tuned to be an adviser; by default all are, briefly
+    :param untuned_adviser: unless the worlds get extra load, the best untuned baseline advises too
     :param stagger: begin the worlds at different points of their first episodes
     :param checks: how often ``train`` plays the policy aside, to keep the best
     """
@@ -53,6 +54,7 @@ class Settings(pydantic.BaseModel, frozen=True, strict=True, allow_inf_nan=False
     priced_gamma: Share = 0.96
     extra_load: float = Field(0.0, ge=0, le=10)
     tuned_rule: str = ""
+    untuned_adviser: bool = False
     stagger: bool = False
     checks: int = Field(0, ge=0, le=1000)
 

@@ -19,7 +19,7 @@ from ns3sched.errors import UserError
 from ns3sched.scenario import Scenario
 
 POOLS = ("train", "test")
-LESSONS = ("adviser", "loads", "head_starts", "queue_price")
+LESSONS = ("advisers", "loads", "head_starts", "queue_price")
 MAX_EPISODES = 2**51
 MOST_STACK_WORLDS = 32
 
@@ -102,9 +102,9 @@ class Worlds:
         return self._group.pids
 
     @property
-    def adviser(self) -> str:
+    def advisers(self) -> Sequence[str]:
         """That of the last start, if it had one."""
-        return self._plan.adviser if self._plan else ""
+        return self._plan.advisers if self._plan else ()
 
     def start(
         self,
@@ -122,7 +122,7 @@ class Worlds:
         watch_decisions: Sequence[int] = (),
         interventions: Sequence[tuple[int, int] | None] | None = None,
         pins: Sequence[tuple[int, int]] = (),
-        adviser: str = "",
+        advisers: Sequence[str] = (),
         loads: Sequence[float] = (),
         head_starts: Sequence[int] = (),
         queue_price: float = 0,
@@ -137,10 +137,10 @@ class Worlds:
         :param interventions: for each world, a decision's index and the action to take there instead.
             With these every world plays ``first_episode``, once
         :param pins: the same for all worlds, each until its own intervention has changed an action
-        :param adviser: a baseline that says what it would do in the agent's place
+        :param advisers: baselines that say what they would do in the agent's place; each episode has one
         :param loads: for each world, what multiplies the scenario's load
         :param head_starts: for each world, the packets of its first episode that the adviser schedules
-        :param queue_price: paid for each packet's worth that leaves a cell's queues; charged as it joins
+        :param queue_price: paid for each packet's worth that leaves the queues; charged as it joins
         """
         first = check_whole_number("the episode", first_episode, 0, MAX_EPISODES - 1)
         end, spacing = MAX_EPISODES, 1
@@ -162,7 +162,7 @@ class Worlds:
             watch_packet=check_whole_number("the packet", watched, -1, self.layout.packets - 1),
             watch_decisions=sorted(watch_decisions),
             pins=[{"decision": decision, "action": action} for decision, action in pins],
-            adviser=adviser,
+            advisers=advisers,
             loads=loads,
             head_starts=head_starts,
             queue_price=queue_price,

@@ -3,8 +3,8 @@
 import functools
 import math
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
-from itertools import permutations, product, zip_longest
+from itertools import batched, product
+from typing import Self
 
 from ns3sched.bridge.layout import Layout
 from ns3sched.bridge.worlds import Worlds
@@ -13,11 +13,15 @@ from ns3sched.experiments.played import Played, trial
 from ns3sched.progress import progress_bar
 from ns3sched.scenario import Scenario, load_scenario
 
+type Attributes = dict[str, float]
+
 # Attributes are times in slots, or exponents: each is tried over this whole range, and then more finely.
 COARSE = [0.0, *(2.0**power for power in range(-2, 13))]
-ROUGH, SHORT = (2, 8, 32, 128, 512), (4, 8, 16, 32)
 FINE_FACTORS = [2 ** (1 / 2**step) for step in range(1, 5)]
 SCREENING, FINALISTS = 12, 8
+# A brief search has time for a close look at a lone attribute, but only for a rough one at two.
+CLOSE, ROUGH = [2 ** (power / 2) for power in range(15)], [0, 2, 4, 8, 16, 32, 128, 4096]
+ROUGH_SCREENING, ROUGH_FINALISTS, REFINED_RULES = 6, 4, 2
 # Enough for so many of the misses that the strictest target allows, within these numbers of packets.
 ALLOWED_MISSES, LEAST_PACKETS, MOST_PACKETS = 300, 100_000, 1_500_000
 
@@ -46,27 +50,6 @@ def contenders(ranking: list[Played]) -> list[str]:
     return [each.policy for each in ranking if each.missed <= most]
 
 
-def rough_variants(worlds: Worlds, seed: int, packets: int, load: float) -> list[str]:
-    """The most promising of the baselines with other attributes: a small part of the work of tuning."""
-
-    def most_promising(variants: Iterable[str]) -> list[str]:
-        played = []
-        for variant in variants:
-            with suppress(UserError):  # out of an attribute's range
-                played += ranked_baselines(worlds, [variant], seed, packets, load)
-        return [each.policy for each in sorted(played, key=Played.standing)[:FINALISTS]]
-
-    rules = worlds.layout.tunable.items()
-    singles = (f"{name}[{own}={value}]" for name, keys in rules for own, value in product(keys, ROUGH))
-    # One limit may hide what another does, until it is lifted.
-    pairs = (
-        f"{name}[{own}={value}|{other}={COARSE[-1]:g}]"
-        for name, keys in rules
-        for (own, other), value in product(permutations(keys, 2), SHORT)
-    )
-    return most_promising(singles) + most_promising(pairs)
-
-
 def episodes_to_judge(layout: Layout) -> int:
     """How many episodes tell policies apart, also by the classes' targets."""
     strictest = max(each.target or 0 for each in layout.classes)
@@ -89,43 +72,72 @@ def tuned(worlds: Worlds, baseline: str, seed: int, episodes: int = 0, load: flo
 
     :param episodes: for each try; by default, :func:`episodes_to_judge`
     """
-    layout, (name, _, rest) = worlds.layout, baseline.partition("[")
-    given = [each for each in rest.removesuffix("]").split("|") if each]
-    best = {
-        attribute: value
-        for attribute, value in layout.tunable.get(name, {}).items()
-        if not any(each.startswith(f"{attribute}=") for each in given)
-    }
+    search = Search(worlds, baseline, seed, episodes or episodes_to_judge(worlds.layout), load)
+    return search.scan(COARSE, SCREENING, FINALISTS).refine().policy() if search.best else baseline
 
-    if not best:
-        return baseline
 
-    def spelled(values: dict[str, float]) -> str:
-        return f"{name}[{'|'.join([*given, *(f'{key}={value:.3g}' for key, value in values.items())])}]"
+def best_tuned(worlds: Worlds, seed: int, episodes: int, load: float) -> list[str]:
+    """The most promising baselines, after a brief search through the attributes of all."""
+    searches = [Search(worlds, name, seed, episodes, load) for name in worlds.layout.tunable]
+    for each in searches:
+        each.scan(CLOSE if len(each.best) == 1 else ROUGH, ROUGH_SCREENING, ROUGH_FINALISTS)
+    return [each.refine().policy() for each in sorted(searches, key=Search.standing)[:REFINED_RULES]]
 
-    @functools.cache
-    def judged(policy: str, episodes: int) -> tuple[float, float]:
+
+class Search:
+    """For one baseline's best attributes.
+
+    :ivar best: so far, without those that ``baseline`` names
+    """
+
+    def __init__(self, worlds: Worlds, baseline: str, seed: int, episodes: int, load: float) -> None:
+        self._worlds, self._seed, self._episodes, self._load = worlds, seed, episodes, load
+        self._name, _, rest = baseline.partition("[")
+        self._given = [each for each in rest.removesuffix("]").split("|") if each]
+        self._judged = functools.cache(self._play)
+        self.best = {
+            attribute: value
+            for attribute, value in worlds.layout.tunable.get(self._name, {}).items()
+            if not any(each.startswith(f"{attribute}=") for each in self._given)
+        }
+
+    def policy(self) -> str:
+        return self._spelled(self.best)
+
+    def standing(self) -> tuple[float, float]:
+        return self._judged(self.policy(), self._episodes)
+
+    def scan(self, values: Sequence[float], screening: int, finalists: int) -> Self:
+        """Attributes act together, so two at a time go through a grid, at first on a few episodes."""
+        for names in batched(list(self.best), 2, strict=False):
+            pairs = product(values, repeat=len(names))
+            grid = [self.best | dict(zip(names, each, strict=True)) for each in pairs]
+            screened = self._ranked(grid, math.ceil(self._episodes / screening))
+            self.best = self._best_of(screened[:finalists])
+        return self
+
+    def refine(self) -> Self:
+        for factor in FINE_FACTORS:
+            while (found := self._best_of(self._nearby(factor))) is not self.best:
+                self.best = found
+        return self
+
+    def _nearby(self, factor: float) -> list[Attributes]:
+        steps = product(self.best.items(), (1 / factor, factor))
+        return [self.best | {attribute: value * step} for (attribute, value), step in steps]
+
+    def _best_of(self, tries: list[Attributes]) -> Attributes:
+        return self._ranked([self.best, *tries], self._episodes)[0]
+
+    def _ranked(self, tries: list[Attributes], episodes: int) -> list[Attributes]:
+        return sorted(tries, key=lambda each: self._judged(self._spelled(each), episodes))
+
+    def _spelled(self, attributes: Attributes) -> str:
+        chosen = (f"{key}={value:.3g}" for key, value in attributes.items())
+        return f"{self._name}[{'|'.join([*self._given, *chosen])}]"
+
+    def _play(self, policy: str, episodes: int) -> tuple[float, float]:
         try:
-            return trial(worlds, policy, seed, episodes, load).standing()
+            return trial(self._worlds, policy, self._seed, episodes, self._load).standing()
         except UserError:  # out of an attribute's range
             return math.inf, math.inf
-
-    def ranked(tries: list[dict[str, float]], episodes: int) -> list[dict[str, float]]:
-        return sorted(tries, key=lambda values: judged(spelled(values), episodes))
-
-    episodes, attributes = episodes or episodes_to_judge(layout), list(best)
-    # Attributes act together, so two at a time go through a grid, at first on a few episodes.
-    for pair in zip_longest(attributes[::2], attributes[1::2]):
-        names = list(filter(None, pair))
-        grid = [best | dict(zip(names, each, strict=True)) for each in product(COARSE, repeat=len(names))]
-        finalists = ranked(grid, math.ceil(episodes / SCREENING))[:FINALISTS]
-        best = ranked([best, *finalists], episodes)[0]
-    for factor in FINE_FACTORS:
-        while True:
-            nearby = [
-                best | {each: best[each] * step} for each in attributes for step in (1 / factor, factor)
-            ]
-            if (found := ranked([best, *nearby], episodes)[0]) is best:
-                break
-            best = found
-    return spelled(best)

@@ -17,7 +17,7 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
     sizes = {"steps": 8_000_000, "worlds": 512, "n_steps": 16, "batch_size": 1024, "learning_rate": 0.008}
     # A slot holds several decisions, so an advantage must reach over more steps than on the downlink.
     # Giving up costs at once and pays later, so with less entropy the agent would soon stop trying it.
-    settings = sizes | {"gae_lambda": 0.9, "ent_coef": 0.04, "tuned_rule": "airtime-slack"}
+    settings = sizes | {"gae_lambda": 0.9, "ent_coef": 0.04}
     # The price would favour a heavy packet even while it has time to spare.
     if _mean_deadline(layout) >= LONG_DEADLINE and np.ptp(layout.weights) == 0:
         settings |= {"queue_price": 0.8, "anchor": 0.1}
@@ -30,7 +30,7 @@ def dqn_settings(layout: Layout) -> dict[str, Any]:
 
 
 def _every_agent(layout: Layout) -> dict[str, Any]:
-    return {"network": "shared", "extra_load": 0.3, "gamma": _gamma(layout)}
+    return {"network": "shared", "extra_load": 0.3, "tuned_rule": "airtime-slack", "gamma": _gamma(layout)}
 
 
 def _gamma(layout: Layout) -> float:

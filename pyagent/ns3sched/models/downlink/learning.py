@@ -38,6 +38,8 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
         # One action then matters less than the critic's errors. A full price adds to those, and with a
         # lighter anchor they lead the policy astray.
         sizes |= {"work_price": 0.3, "anchor": 0.06}
+        # The critic sees only the shortlist, so it cannot tell what sending a packet early saves.
+        sizes |= {"queue_price": 0.2, "priced_gamma": 1.0}
     else:
         sizes["advised_waiting"] = 0.004
     return _every_agent(layout, 4_000_000) | sizes
@@ -60,6 +62,8 @@ def _every_agent(layout: Layout, steps: int) -> dict[str, Any]:
         "network": _network(layout),
         "gamma": _gamma(layout, waits=3),
         "extra_load": 0.15,
+        # With short waits, the rewards are clear enough to take the better part of each rule.
+        "untuned_adviser": not _waits_long(layout),
     }
 
 
