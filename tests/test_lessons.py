@@ -202,6 +202,17 @@ def test_extra_load_stops_short_of_a_long_queues_overload():
     assert 1.02 < max(loads) < 1.08
 
 
+def test_the_adviser_is_tuned_where_misses_are_rare():
+    slow = {"good_mbps": 8, "bad_mbps": 4, "p_good_to_bad": 0.0015, "p_bad_to_good": 0.002}
+    sizes = {"lognormal": {"mean": 7800, "sigma": 0.6, "high": 31_000}}
+    users = [
+        {"count": 50, "rate_pps": 0.93, "size_bytes": sizes, "deadline_ms": 360, **slow},
+        {"count": 40, "gap_ms": 120, "size_bytes": 650, "deadline_ms": 580, **slow},
+    ]
+    lessons = lessons_for({"model": "downlink", "packets": 3000, "users": users})
+    assert "loads" in lessons and "[" in lessons["advisers"][0]
+
+
 def test_a_rule_that_tuning_does_not_better_advises_alone():
     assert lessons_for("downlink-paper", steps=500_000)["advisers"] == ["edf"]
 
