@@ -1,6 +1,6 @@
 """Write scenarios that span what users bring, and a sweep that plays cppo on them against tuned baselines.
 
-A scenario follows from its number. The presets were tuned on numbers below 2,046.
+A scenario follows from its number. The presets were tuned on numbers below 2,051.
 """
 
 import argparse
@@ -138,7 +138,7 @@ def generate(number: int) -> Table:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("out", type=Path, help="a new folder")
-    parser.add_argument("--first", type=int, default=2046, help="the first scenario's number")
+    parser.add_argument("--first", type=int, default=2051, help="the first scenario's number")
     parser.add_argument("--count", type=int, default=30)
     args = parser.parse_args()
     args.out.mkdir(parents=True)

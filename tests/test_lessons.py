@@ -13,6 +13,7 @@ from stable_baselines3.common.callbacks import BaseCallback, ConvertCallback
 
 import ns3sched
 from ns3sched.agents import CPPO
+from ns3sched.agents.features import of_actions
 from ns3sched.agents.lessons import plan_lessons
 from ns3sched.agents.training import train
 from ns3sched.bridge.worlds import Worlds
@@ -20,6 +21,7 @@ from ns3sched.cli import main
 from ns3sched.errors import SimulatorError
 from ns3sched.experiments.played import trial
 from ns3sched.experiments.tuning import best_tuned, ranked_baselines
+from ns3sched.models.downlink.packet_networks import ShortlistNetwork
 from ns3sched.native_policy import NativeNetwork
 from ns3sched.scenario import load_scenario
 from ns3sched.training.curve import read_curve
@@ -136,6 +138,25 @@ def test_an_agent_sees_past_the_visible_packets_of_a_dead_link():
     assert ours < 1.1 * rule < from_python
 
 
+def test_a_rule_of_no_long_sends_is_heard_although_long_packets_fill_the_front_of_the_queue():
+    user = {"count": 100, "rate_pps": 10, "size_bytes": {"uniform": [100, 3000]}, "deadline_ms": 400}
+    crowd = {"model": "downlink", "packets": 3000, "users": [user | {"good_mbps": 8, "bad_mbps": 8}]}
+    with Worlds(load_scenario(crowd), 32, wide=True) as worlds:
+        worlds.advise = True
+        batch = worlds.start(0, "train", advisers=["priority[MaxAirtimeSlots=1]"], head_starts=[1000] * 32)
+        network = ShortlistNetwork(worlds.layout, 8)
+    features = network.encode(batch)
+    airtimes = np.ceil(worlds.layout.field(batch.observations, "airtime"))
+    sends, exact = batch.actions > 0, features.for_agent(batch.actions)
+    advice = network.advice(features, batch)
+    assert (exact[sends] < 0).sum() > 8 and (advice >= 0).all()
+    assert np.array_equal(advice[exact >= 0], exact[exact >= 0])
+    places = features.for_simulator(advice) - 1
+    assert (of_actions(airtimes, places)[sends] == 1).all()
+    feasible = worlds.layout.field(batch.observations, "feasible") > 0
+    assert np.array_equal(places[exact < 0], (feasible & (airtimes == 1)).argmax(axis=1)[exact < 0])
+
+
 def test_a_long_queue_is_played_alike_in_cpp_and_python_and_replays(tmp_path):
     scenario = load_scenario(BLOCKED, {"packets": 600, "users.0.p_bad_to_good": 0.002})
     agent = CPPO(scenario, seed=0, settings={"worlds": 2})
@@ -168,7 +189,7 @@ def test_a_long_queue_is_played_alike_in_cpp_and_python_and_replays(tmp_path):
     )
 
 
-@pytest.mark.parametrize(("network", "crc"), [("shortlist", 655348579), ("shortlist-classes", 1337926399)])
+@pytest.mark.parametrize(("network", "crc"), [("shortlist", 2266691471), ("shortlist-classes", 1100812733)])
 def test_a_shortlists_inputs_stay_what_stored_weights_were_trained_on(network, crc):
     with Worlds(load_scenario("downlink-mixed", {"load": 12}), 4, wide=True) as worlds:
         batch = worlds.start(0, "train", advisers=["edf"], head_starts=[0, 100, 200, 300])

@@ -188,6 +188,7 @@ DownlinkEncoder::FindProspects(const Observation& observation, Prospect* prospec
         packet.readyBefore = totals.ready;
         packet.good = row[m_at.good];
         packet.dearness = airtime / user.importance;
+        packet.price = packet.busy / user.importance;
         packet.freePlaces = row[m_at.bufferFree];
         packet.roomBefore = leastRoom;
         leastRoom = packet.alive > 0 ? std::min(leastRoom, packet.room) : leastRoom;

@@ -24,7 +24,7 @@ DownlinkShortlist::TakeFirst(std::size_t count, std::size_t wanted, Test test)
     const std::size_t enough = std::min(m_places.size() + wanted, MOST);
     for (uint32_t place = 0; place < count && m_places.size() < enough; ++place)
     {
-        if (m_taken[place] == 0 && test(place))
+        if (test(place) && m_taken[place] == 0)
         {
             Take(place);
         }
@@ -70,12 +70,12 @@ DownlinkShortlist::Choose(const Prospect* queue,
     TakeFirst(count, 2, [&](uint32_t place) { return isFeasible(place) && queue[place].good > 0; });
     TakeLeast(count,
               [&](uint32_t place) { return isFeasible(place) ? queue[place].dearness : INFINITY; });
-    // Both cheap and urgent.
-    TakeLeast(count, [&](uint32_t place) {
-        const Prospect& packet = queue[place];
-        return isFeasible(place) && m_taken[place] == 0
-                   ? packet.dearness * (packet.chancesNow + packet.busy)
-                   : INFINITY;
+    // In overload, dear packets linger at the front. Under any limit on the price, the most urgent
+    // packet is one that is cheaper than all before it.
+    float leastPrice = INFINITY;
+    TakeFirst(count, 5, [&](uint32_t place) {
+        const float price = isFeasible(place) ? queue[place].price : INFINITY;
+        return price < std::exchange(leastPrice, std::min(leastPrice, price));
     });
     TakeLeast(count, [&](uint32_t place) {
         return isFeasible(place) ? queue[place].freePlaces : INFINITY;

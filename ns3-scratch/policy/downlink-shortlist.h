@@ -20,6 +20,7 @@ struct Prospect
     float busy;        ///< for how long sending it now would hold the link; 0 if it cannot be sent
     float bestBusy;    ///< the same at the best rate
     float dearness;    ///< its airtime over its importance
+    float price;       ///< the same with busy for its airtime
     float freePlaces;  ///< in its user's buffer
     float room;        ///< its chances, less the work that is due before it
     float roomBefore;  ///< the least room of the living packets that are due before it
@@ -27,7 +28,7 @@ struct Prospect
 };
 
 /// Picks the few packets of a long queue that are worth a network's time: the most urgent, the
-/// cheapest, one from the fullest buffer, and each user's next.
+/// cheapest, the most urgent at each price, one from the fullest buffer, and each user's next.
 class DownlinkShortlist
 {
   public:
@@ -45,7 +46,7 @@ class DownlinkShortlist
   private:
     void Take(uint32_t place);
 
-    /// Takes the first so many that pass the test and are not yet taken.
+    /// Takes the first so many that pass the test and are not yet taken. It tests those too.
     template <typename Test>
     void TakeFirst(std::size_t count, std::size_t wanted, Test test);
 

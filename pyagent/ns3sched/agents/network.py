@@ -12,6 +12,7 @@ from torch import nn
 from ns3sched import models
 from ns3sched.agents.features import Decisions, Features, Unpadded
 from ns3sched.agents.packed import Packed
+from ns3sched.bridge.batch import Batch
 from ns3sched.bridge.layout import Layout
 from ns3sched.errors import UserError
 from ns3sched.native_policy import FORBIDDEN, NativeNetwork
@@ -78,6 +79,10 @@ class Network(nn.Module):
     def backlog(self, features: Features) -> np.ndarray | float:
         """A guess at the misses that the queued work will cause, for the setting ``work_price``."""
         return 0
+
+    def advice(self, features: Features, batch: Batch) -> np.ndarray:
+        """The adviser's actions as this network numbers them, with -1 where it has none like it."""
+        return features.for_agent(batch.actions)
 
     def forward(self, features: Features) -> tuple[th.Tensor, th.Tensor]:
         """As :meth:`assess`, with ``FORBIDDEN`` as the score of each action that is not allowed."""

@@ -66,7 +66,7 @@ class Player:
 
     def advice(self) -> np.ndarray | None:
         """What the adviser would do now, as in a :class:`Step`."""
-        return self.features().for_agent(self.inner.batch.actions) if self.advised else None
+        return self.network.advice(self.features(), self.inner.batch) if self.advised else None
 
     def step(self, actions: np.ndarray, gamma: float, *, advise: bool = False) -> Step:
         """Take these actions, one in each world. ``advise`` asks for advice on the next decisions."""

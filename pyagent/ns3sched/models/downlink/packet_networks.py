@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ns3sched.agents.features import Features
+from ns3sched.agents.features import Features, first_rows
 from ns3sched.agents.row_network import RowNetwork
+from ns3sched.bridge.batch import Batch
 from ns3sched.bridge.layout import Layout
 from ns3sched.models.downlink.learning import service_slots
 
@@ -34,6 +35,26 @@ class ShortlistNetwork(RowNetwork):
         """One more packet costs the square of the share of a deadline that is queued, and at most 1."""
         full = np.sinh(features.summary[:, WORK])
         return (np.minimum(full, 1) ** 3 / 3 + np.maximum(full - 1, 0)) * self._packets_a_deadline
+
+    def advice(self, features: Features, batch: Batch) -> np.ndarray:
+        """For a packet that is not listed, the most urgent one of its class that takes no more slots.
+
+        Without that, only a rule's most urgent picks would be heard, and any rule would seem to be EDF.
+        """
+        assert features.choices is not None
+        advice = super().advice(features, batch)
+        worlds = np.flatnonzero((advice < 0) & (batch.actions > 0) & (batch.actions <= batch.row_counts))
+        before = first_rows(batch.row_counts)[worlds, None] - 1
+        advised = batch.rows[before + batch.actions[worlds, None]]
+        listed = batch.rows[before + features.choices[worlds, 1:]]
+        alike = features.allowed[worlds, 1:]
+        for column, field in enumerate(self.layout.row_fields):
+            if field.name == "airtime":
+                alike &= listed[..., column] <= np.ceil(advised[..., column])
+            elif field.name == "class":
+                alike &= listed[..., column] == advised[..., column]
+        advice[worlds] = np.where(alike.any(axis=1), alike.argmax(axis=1) + 1, -1)
+        return advice
 
 
 class ShortlistClassNetwork(ShortlistNetwork):
