@@ -87,10 +87,9 @@ def figures(report: dict[str, Any]) -> Iterator[tuple[str, float]]:
     for row in results:
         label = f"`{row['policy']}` on {row['scenario']}"
         yield f"{label}: missed", 100 * row["miss_rate"]
-        rules = [
-            each for each in results if each["scenario"] == row["scenario"] and each["policy"] not in AGENTS
-        ]
-        if row["policy"] in AGENTS and (best := min(rule["miss_rate"] for rule in rules)):
+        rivals = (each for each in results if each["scenario"] == row["scenario"])
+        best = min((each["miss_rate"] for each in rivals if each["policy"] not in AGENTS), default=0)
+        if row["policy"] in AGENTS and best:
             yield f"{label} over the best baseline", row["miss_rate"] / best
 
 
