@@ -31,6 +31,12 @@ def judge(tmp_path, monkeypatch, capsys):
     return run
 
 
+def test_a_sweep_without_baselines_is_judged_by_its_agents_alone(judge):
+    report = {"results": [{"scenario": "downlink-paper", "policy": "ppo", "miss_rate": 0.008}]}
+    status, (line,) = judge(report)
+    assert not status and line.startswith("`ppo` on downlink-paper: missed") and line.endswith("yes")
+
+
 def test_a_peer_is_run_on_all_cores_and_on_one_and_a_ratio_says_what_it_compares(capsys, judge):
     cores = os.sched_getaffinity(0)
     peer = "--peer=ns3-gym=echo hello; echo $(($(env -u OMP_NUM_THREADS nproc) * 1000000000))"
