@@ -1,6 +1,6 @@
 """Write scenarios that span what users bring, and a sweep that plays cppo on them against tuned baselines.
 
-A scenario follows from its number. The presets were tuned on numbers below 2,051.
+A scenario follows from its number. The presets were tuned on numbers below 2,051, and on 2,076.
 """
 
 import argparse

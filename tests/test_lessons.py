@@ -357,6 +357,30 @@ def test_the_price_of_work_changes_an_episodes_total_by_a_constant():
     assert abs(with_price - without).max() > 0.05
 
 
+@pytest.mark.parametrize(("deadline_ms", "price", "anchor"), [(500, 0, 0), (2000, 1, 0), (8000, 1, 0.02)])
+def test_streams_with_long_queues_get_a_price_of_work(deadline_ms, price, anchor):
+    agent = CPPO("streams-busy", overrides={"deadline_ms": deadline_ms}, settings={"worlds": 1})
+    with closing(agent.env):
+        assert (agent.settings.work_price, agent.settings.anchor) == (price, anchor)
+
+
+def test_routing_to_the_longer_of_two_streams_costs_at_once():
+    def paid_for(queues):
+        overrides = {"deadline_ms": 4000, "load": 2}
+        agent = CPPO("streams-busy", seed=0, overrides=overrides, settings={"worlds": 1})
+        splits = len(agent.layout.constants["split_rates"])
+        with closing(agent.env):
+            agent.env.reset()
+            paid = 0
+            for queue in queues:
+                arrivals = agent.player.features().allowed[:, -1]
+                paid += agent.player.step(arrivals * queue * splits + splits // 2, 1).rewards[0]
+            return paid
+
+    # No deadline has passed yet, so these are the price alone.
+    assert paid_for([0] * 200) < 2 * paid_for([0, 1] * 100) < 0
+
+
 def test_fewer_visible_packets_than_the_default_bind_our_agents_too():
     with Worlds(load_scenario(BLOCKED, {"visible_packets": 10}), wide=True) as worlds:
         assert worlds.layout.rows == 10

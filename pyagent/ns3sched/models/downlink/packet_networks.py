@@ -6,6 +6,7 @@ from ns3sched.agents.features import Features, first_rows
 from ns3sched.agents.row_network import RowNetwork
 from ns3sched.bridge.batch import Batch
 from ns3sched.bridge.layout import Layout
+from ns3sched.models.backlog import likely_misses
 from ns3sched.models.downlink.learning import service_slots
 
 # The place in the summary of asinh(the queued airtime over the mean deadline).
@@ -32,9 +33,7 @@ class ShortlistNetwork(RowNetwork):
         self._packets_a_deadline = max(float(deadline), 1) / service_slots(layout)
 
     def backlog(self, features: Features) -> np.ndarray:
-        """One more packet costs the square of the share of a deadline that is queued, and at most 1."""
-        full = np.sinh(features.summary[:, WORK])
-        return (np.minimum(full, 1) ** 3 / 3 + np.maximum(full - 1, 0)) * self._packets_a_deadline
+        return likely_misses(np.sinh(features.summary[:, WORK]), self._packets_a_deadline)
 
     def advice(self, features: Features, batch: Batch) -> np.ndarray:
         """For a packet that is not listed, the most urgent one of its class that takes no more slots.

@@ -7,11 +7,13 @@ from torch import nn
 from ns3sched.agents.features import Features
 from ns3sched.agents.network import BuiltInNetwork, linear
 from ns3sched.bridge.layout import Layout
+from ns3sched.models.backlog import likely_misses
+from ns3sched.models.streams.learning import packets_a_deadline
 
 LOGITS_A_SHARE = 20
 # A stream's features begin with its backlog, the arriving bits and the most that it can serve now, all in
 # units of one stream's share of a slot. They say what a split would carry, and are not for the layers.
-RAW = 3
+BACKLOG, ARRIVING, RAW = 0, 1, 3
 
 
 class StreamNetwork(BuiltInNetwork):
@@ -30,6 +32,7 @@ class StreamNetwork(BuiltInNetwork):
         self.refine = nn.Sequential(nn.ReLU(True), linear(width, width), nn.ReLU(True))
         self.stream_head = linear(width, 2, gain=0.01)
         self.value_head = linear(width, 1, gain=0.1)
+        self._packets_a_deadline = packets_a_deadline(layout)
         # A stream can be given only a few different rates, however many splits there are.
         splits = layout.constants["split_rates"]
         rates, levels = np.unique(splits.astype(np.float32), return_inverse=True)
@@ -46,6 +49,13 @@ class StreamNetwork(BuiltInNetwork):
         price, (carried, extra) = self._price(output), self._carried(streams)
         scores = self._by_split(price * carried).sum(dim=0) + self._by_split(routing + price * extra)
         return scores.flatten(0, 1).T.contiguous(), self.value_head(compared.mean(dim=0)).squeeze(1)
+
+    def backlog(self, features: Features) -> np.ndarray:
+        """Queue by queue, so that routing to a long one costs at once. Arrivals count evenly until routed."""
+        streams = features.summary.reshape(len(features), self.streams, -1)
+        shares = streams[..., BACKLOG] + streams[..., ARRIVING] / self.streams
+        full = shares / float(self.layout.constants["deadline_slots"])
+        return likely_misses(full, self._packets_a_deadline).mean(axis=1)
 
     def _by_split(self, by_rate: th.Tensor) -> th.Tensor:
         """From [stream, rate, decision] to [stream, split, decision]."""
