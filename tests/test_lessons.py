@@ -15,6 +15,7 @@ import ns3sched
 from ns3sched.agents import CPPO
 from ns3sched.agents.features import of_actions
 from ns3sched.agents.lessons import plan_lessons
+from ns3sched.agents.registry import settings_class
 from ns3sched.agents.training import train
 from ns3sched.bridge.worlds import Worlds
 from ns3sched.cli import main
@@ -359,9 +360,9 @@ def test_the_price_of_work_changes_an_episodes_total_by_a_constant():
 
 @pytest.mark.parametrize(("deadline_ms", "price", "anchor"), [(500, 0, 0), (2000, 1, 0), (8000, 1, 0.02)])
 def test_streams_with_long_queues_get_a_price_of_work(deadline_ms, price, anchor):
-    agent = CPPO("streams-busy", overrides={"deadline_ms": deadline_ms}, settings={"worlds": 1})
-    with closing(agent.env):
-        assert (agent.settings.work_price, agent.settings.anchor) == (price, anchor)
+    with Worlds(load_scenario("streams-busy", {"deadline_ms": deadline_ms})) as worlds:
+        cppo, ddqn = (settings_class(n).from_preset(n, "tuned", worlds.layout) for n in ("cppo", "ddqn-per"))
+    assert (cppo.work_price, ddqn.work_price, cppo.anchor) == (price, price, anchor)
 
 
 def test_routing_to_the_longer_of_two_streams_costs_at_once():

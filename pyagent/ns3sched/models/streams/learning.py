@@ -22,8 +22,6 @@ ACTIONS_A_STEP = 2**18
 MANY_PACKETS = 10
 # Where each stream does, one choice matters less than the critic's errors, which lead the policy astray.
 LONG_QUEUE = 25
-# Elsewhere the rules are far from the best, so an anchor, or much advice, would hold an agent back.
-_EVERY_AGENT: dict[str, Any] = {"extra_load": 1.0, "anchor": 0.0}
 
 
 def actor_critic_settings(layout: Layout) -> dict[str, Any]:
@@ -31,15 +29,20 @@ def actor_critic_settings(layout: Layout) -> dict[str, Any]:
     # Most slots decide little, so an update needs more of them than on the downlink.
     sizes = {"steps": 32_000 * worlds, "worlds": worlds, "n_steps": 32, "batch_size": 4 * worlds}
     settings = {"network": "shared-actor", "imitation": 0.03, "gamma": _gamma(layout, deadlines=1.5)}
-    if packets_a_deadline(layout) > MANY_PACKETS:
-        settings["work_price"] = 1.0
     if packets_a_deadline(layout) > LONG_QUEUE * layout.links:
         settings["anchor"] = 0.02
-    return _EVERY_AGENT | sizes | settings
+    return _every_agent(layout) | sizes | settings
 
 
 def dqn_settings(layout: Layout) -> dict[str, Any]:
-    return _EVERY_AGENT | {"network": "shared", "advice_gap": 0.02, "gamma": _gamma(layout, deadlines=2)}
+    settings = {"network": "shared", "advice_gap": 0.02, "gamma": _gamma(layout, deadlines=2)}
+    return _every_agent(layout) | settings
+
+
+def _every_agent(layout: Layout) -> dict[str, Any]:
+    price = 1.0 if packets_a_deadline(layout) > MANY_PACKETS else 0.0
+    # The rules are mostly far from the best here, so an anchor, or much advice, would hold an agent back.
+    return {"extra_load": 1.0, "anchor": 0.0, "work_price": price}
 
 
 def packets_a_deadline(layout: Layout) -> float:
